@@ -1,0 +1,115 @@
+//! The questions that a search answers, and its answers.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Label;
+use crate::ltl::Formula;
+
+/// Which infinite runs count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Fairness {
+    /// Every run.
+    None,
+    /// An object that is able to step in all states from some point on does step.
+    #[default]
+    Weak,
+    /// An object that is able to step again and again does step.
+    Strong,
+}
+
+/// An actor that must always be able, on some run, to step again or to reach a state where `at_rest` is true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Watch {
+    pub actor: usize,
+    pub at_rest: usize,
+}
+
+/// What to look for. Numbers are propositions.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query {
+    /// A faulting step.
+    Fault,
+    /// A state where the proposition has the value.
+    State { proposition: usize, value: bool },
+    /// A state with no successor, not even a fault, where `at_rest` is false.
+    Deadlock { at_rest: usize },
+    /// A state from which no fault is reachable and some watch can never be met.
+    Stuck { watches: Vec<Watch> },
+    /// A fair run that satisfies `assume` and ends in a cycle with a `WORK` step and no `PROGRESS` step.
+    NonProgress { fairness: Fairness, assume: Option<Formula> },
+    /// A fair infinite run that satisfies the formula.
+    Run { formula: Formula, fairness: Fairness },
+}
+
+/// A run: `labels[i]` leads from `states[i]` to `states[i + 1]`.
+///
+/// A faulting last step has no state after it; a fault among the initial states has one label and no state.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Path {
+    pub states: Vec<Vec<u64>>,
+    pub labels: Vec<Label>,
+    /// The last state equals `states[cycle_start]`. If that is the last index, the run stays there for ever.
+    pub cycle_start: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub path: Path,
+    /// For `Query::Stuck`: the actors that are stuck in the last state.
+    pub stuck: Vec<usize>,
+}
+
+/// Why a search ended early.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Memory,
+    Time,
+    Interrupted,
+    /// Anything else, in words for the user.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Found(Finding),
+    /// The search finished, and there is no such thing.
+    Absent,
+    Stopped(Stop),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Statistics {
+    /// Distinct states of the system, without any automaton.
+    pub states: u64,
+    pub transitions: u64,
+    pub depth: u64,
+    /// The most that the search held at once.
+    pub bytes: u64,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub answer: Answer,
+    pub statistics: Statistics,
+    /// For a stopped search: some thousands of the stored states, to show what made them many.
+    pub sample: Vec<Vec<u64>>,
+}
+
+/// Called a few times a second during a long search.
+pub type Progress<'a> = &'a (dyn Fn(&Statistics) + Sync);
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub threads: usize,
+    pub max_memory: u64,
+    pub timeout: Option<Duration>,
+    pub interrupted: &'a AtomicBool,
+    pub progress: Option<Progress<'a>>,
+}

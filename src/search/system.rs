@@ -1,0 +1,102 @@
+//! What a search needs to know about the thing it explores.
+
+/// What a step was, as far as a search cares: who took it, some flags, and 32 bits for the system's own use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Label(pub u64);
+
+impl Label {
+    /// The run ends at this step. The state beside the label means nothing.
+    pub const FAULT: u64 = 1 << 16;
+    /// The step moves into a progress state.
+    pub const PROGRESS: u64 = 1 << 17;
+    /// Fairness covers the step, and a run may not stay for ever in a state that has it.
+    pub const OWED: u64 = 1 << 18;
+    /// The step is one of a task or a process, so a cycle with it must make progress.
+    pub const WORK: u64 = 1 << 19;
+    /// The step does not save its actor from being stuck.
+    pub const FUTILE: u64 = 1 << 20;
+
+    pub fn new(actor: u16, flags: u64, payload: u32) -> Self {
+        Self(u64::from(actor) | flags | u64::from(payload) << 32)
+    }
+
+    pub fn actor(self) -> usize {
+        (self.0 & 0xffff) as usize
+    }
+
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    pub fn payload(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+}
+
+/// The successors of a batch of states: records of `width` state words followed by one label word.
+#[derive(Clone, Debug, Default)]
+pub struct Successors {
+    /// Only `words[..used]` holds records; the rest is room, so that native code can write without growing it.
+    pub words: Vec<u64>,
+    pub used: usize,
+    /// For each expanded state, the value of `used` after its last successor.
+    pub ends: Vec<usize>,
+}
+
+impl Successors {
+    pub fn clear(&mut self) {
+        self.used = 0;
+        self.ends.clear();
+    }
+
+    pub fn push(&mut self, state: &[u64], label: Label) {
+        let end = self.used + state.len() + 1;
+        if self.words.len() < end {
+            self.words.resize(end * 2, 0);
+        }
+        self.words[self.used..end - 1].copy_from_slice(state);
+        self.words[end - 1] = label.0;
+        self.used = end;
+    }
+
+    /// Ends the successors of one state.
+    pub fn close(&mut self) {
+        self.ends.push(self.used);
+    }
+
+    /// The successors of the batch's `index`th state.
+    pub fn of(&self, index: usize, width: usize) -> impl Iterator<Item = (&[u64], Label)> {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        self.words[start..self.ends[index]].chunks_exact(width + 1).map(move |r| (&r[..width], Label(r[width])))
+    }
+}
+
+/// A graph of fixed-width states.
+pub trait TransitionSystem: Sync {
+    /// The bits in a state. They fill `width` words from the low end; the rest are 0.
+    /// At least the top two bits of the last word are always free, for the store's own use.
+    fn bits(&self) -> usize;
+
+    /// The words in a state.
+    fn width(&self) -> usize {
+        (self.bits() + 2).div_ceil(64)
+    }
+
+    /// Every label's actor is below this.
+    fn actors(&self) -> usize;
+
+    /// One thread's means of running the system.
+    fn expander(&self) -> Box<dyn Expander + '_>;
+}
+
+/// Successors are a pure function of the state, order included.
+pub trait Expander {
+    /// Appends the initial states as one closed group. A fault among them is a run that ends before its first step.
+    fn initial(&mut self, out: &mut Successors);
+
+    /// Appends one closed group for each of `states`, which lie end to end.
+    fn expand(&mut self, states: &[u64], out: &mut Successors);
+
+    /// Whether a numbered proposition is true in a state.
+    fn holds(&mut self, proposition: usize, state: &[u64]) -> bool;
+}
