@@ -1,12 +1,31 @@
 //! The state store and the search algorithms, over one small trait.
 
+mod budget;
+mod explore;
+mod graph;
 mod query;
+mod session;
+mod store;
 mod system;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod worker;
 
 pub use query::{Answer, Fairness, Finding, Limits, Outcome, Path, Progress, Query, Statistics, Stop, Watch};
 pub use system::{Expander, Label, Successors, TransitionSystem};
+pub use walk::random_walks;
 
-/// Answers each query, sharing exploration between them where it can.
-pub fn check(_system: &dyn TransitionSystem, _queries: &[Query], _limits: &Limits) -> Vec<Outcome> {
-    unimplemented!()
+/// Answers each query, sharing one exploration between them.
+pub fn check(system: &dyn TransitionSystem, queries: &[Query], limits: &Limits) -> Vec<Outcome> {
+    let chains: Vec<_> = queries.iter().map(|query| vec![query.clone()]).collect();
+    check_chains(system, &chains, limits).into_iter().flatten().collect()
+}
+
+/// Answers lists of queries in which each query is needed only if all before it are `Absent`.
+///
+/// A chain's outcomes are those of its queries in order, up to and including the first `Found` or `Stopped`. All
+/// chains share one exploration, which ends as soon as none needs it; equal queries are answered once.
+pub fn check_chains(system: &dyn TransitionSystem, chains: &[Vec<Query>], limits: &Limits) -> Vec<Vec<Outcome>> {
+    session::run(system, chains, limits)
 }

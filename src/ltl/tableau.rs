@@ -1,0 +1,192 @@
+//! From a formula to an automaton: each state is a set of obligations, unfolded one step at a time.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+
+use super::normal::{Id, Node, Pool, TRUE};
+use super::{Automaton, Edge, Formula};
+
+const MOST_STATES: usize = 20_000;
+const MOST_EDGES: usize = 1_000_000;
+/// In comparisons of two options; a few seconds' worth.
+const MOST_WORK: usize = 1_000_000_000;
+const WORK_TO_BUILD_AN_OPTION: usize = 100;
+
+/// The formula is beyond the translation's limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooLarge;
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the formula is too large to turn into an automaton; split it into several items")
+    }
+}
+
+/// An automaton that accepts exactly the runs that satisfy the formula.
+pub fn translate(formula: &Formula) -> Result<Automaton, TooLarge> {
+    let mut pool = Pool::new();
+    let (root, _) = pool.add(formula);
+    if pool.conditions.len() > 64 {
+        return Err(TooLarge);
+    }
+    let mut tableau = Tableau { pool: &pool, unfolded: HashMap::new(), goals: IndexSet::new(), work: 0 };
+    let mut sets = IndexSet::from([tableau.obligations(&[root])]);
+    let (mut states, mut edge_count) = (Vec::new(), 0);
+    while let Some(set) = sets.get_index(states.len()) {
+        let mut options = vec![Choice::default()];
+        for &id in set {
+            let more = tableau.unfold(id)?;
+            options = tableau.both(&options, &more)?;
+        }
+        edge_count += options.len();
+        let edges = options.iter().map(|choice| Edge {
+            required: choice.required,
+            forbidden: choice.forbidden,
+            marks: !choice.postponed,
+            target: sets.insert_full(tableau.obligations(&choice.next)).0,
+        });
+        states.push(edges.collect::<Vec<_>>());
+        if sets.len() > MOST_STATES || edge_count > MOST_EDGES {
+            return Err(TooLarge);
+        }
+    }
+    let all_marks = (0..tableau.goals.len()).fold(0, |marks, goal| marks | 1 << goal);
+    states.iter_mut().flatten().for_each(|edge| edge.marks &= all_marks);
+    Ok(Automaton::reduced(pool.conditions.into_iter().collect(), states, all_marks))
+}
+
+/// One way to meet obligations: what is true now, and what is left for the next step.
+#[derive(Clone, Default)]
+struct Choice {
+    required: u64,
+    forbidden: u64,
+    /// The `Until` goals that this choice puts off.
+    postponed: u64,
+    /// Sorted.
+    next: Vec<Id>,
+}
+
+impl Choice {
+    fn asks_no_more_than(&self, other: &Self) -> bool {
+        (self.required & !other.required) | (self.forbidden & !other.forbidden) | (self.postponed & !other.postponed)
+            == 0
+            && self.next.iter().all(|id| other.next.binary_search(id).is_ok())
+    }
+
+    fn with(&self, other: &Self) -> Option<Self> {
+        let (required, forbidden) = (self.required | other.required, self.forbidden | other.forbidden);
+        (required & forbidden == 0).then(|| {
+            let mut next = [&self.next[..], &other.next].concat();
+            next.sort_unstable();
+            next.dedup();
+            Self { required, forbidden, postponed: self.postponed | other.postponed, next }
+        })
+    }
+}
+
+struct Tableau<'a> {
+    pool: &'a Pool,
+    unfolded: HashMap<Id, Rc<[Choice]>>,
+    goals: IndexSet<Id>,
+    work: usize,
+}
+
+impl Tableau<'_> {
+    /// The conjuncts of `ids`, less those that another one unfolds in the same step anyway.
+    fn obligations(&self, ids: &[Id]) -> BTreeSet<Id> {
+        let (mut kept, mut covered, mut seen) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut pending: Vec<_> = ids.iter().map(|&id| (id, false)).collect();
+        while let Some((id, is_covered)) = pending.pop() {
+            if id == TRUE || !seen.insert((id, is_covered)) {
+                continue;
+            }
+            match self.pool.node(id) {
+                Node::And(a, b) => pending.extend([(a, is_covered), (b, is_covered)]),
+                node => {
+                    if is_covered { &mut covered } else { &mut kept }.insert(id);
+                    if let Node::Release(_, b) = node {
+                        pending.push((b, true));
+                    }
+                }
+            }
+        }
+        &kept - &covered
+    }
+
+    fn unfold(&mut self, id: Id) -> Result<Rc<[Choice]>, TooLarge> {
+        if let Some(known) = self.unfolded.get(&id) {
+            return Ok(known.clone());
+        }
+        let choices = match self.pool.node(id) {
+            Node::Constant(true) => vec![Choice::default()],
+            Node::Constant(false) => vec![],
+            Node::Literal(condition, value) => vec![literal(condition, value)],
+            Node::Next(a) => vec![Choice { next: vec![a], ..Choice::default() }],
+            Node::And(a, b) => {
+                let (a, b) = (self.unfold(a)?, self.unfold(b)?);
+                self.both(&a, &b)?
+            }
+            Node::Or(a, b) => {
+                let (a, b) = (self.unfold(a)?, self.unfold(b)?);
+                self.either(&a, &b)?
+            }
+            Node::Until(a, b) => {
+                let goal = u32::try_from(self.goals.insert_full(id).0).map_err(|_| TooLarge)?;
+                let postponed = 1u64.checked_shl(goal).ok_or(TooLarge)?;
+                let later = Choice { next: vec![id], postponed, ..self.unless(b) };
+                let (a, b) = (self.unfold(a)?, self.unfold(b)?);
+                let waiting = self.both(&a, &[later])?;
+                self.either(&b, &waiting)?
+            }
+            Node::Release(a, b) => {
+                let later = Choice { next: vec![id], ..self.unless(a) };
+                let (a, b) = (self.unfold(a)?, self.unfold(b)?);
+                let released_or_not = self.either(&a, &[later])?;
+                self.both(&b, &released_or_not)?
+            }
+        };
+        Ok(self.unfolded.entry(id).or_insert(choices.into()).clone())
+    }
+
+    /// The negation of `id` where that is a plain condition, which keeps the automaton more deterministic.
+    fn unless(&self, id: Id) -> Choice {
+        match self.pool.node(id) {
+            Node::Literal(condition, value) => literal(condition, !value),
+            _ => Choice::default(),
+        }
+    }
+
+    fn both(&mut self, a: &[Choice], b: &[Choice]) -> Result<Vec<Choice>, TooLarge> {
+        self.spend(a.len() * b.len())?;
+        self.weakest(a.iter().flat_map(|x| b.iter().filter_map(|y| x.with(y))))
+    }
+
+    fn either(&mut self, a: &[Choice], b: &[Choice]) -> Result<Vec<Choice>, TooLarge> {
+        self.weakest(a.iter().chain(b).cloned())
+    }
+
+    fn weakest(&mut self, choices: impl Iterator<Item = Choice>) -> Result<Vec<Choice>, TooLarge> {
+        let mut kept: Vec<Choice> = Vec::new();
+        for choice in choices {
+            self.spend(2 * kept.len() + WORK_TO_BUILD_AN_OPTION)?;
+            if !kept.iter().any(|other| other.asks_no_more_than(&choice)) {
+                kept.retain(|other| !choice.asks_no_more_than(other));
+                kept.push(choice);
+            }
+        }
+        Ok(kept)
+    }
+
+    fn spend(&mut self, work: usize) -> Result<(), TooLarge> {
+        self.work += work;
+        if self.work > MOST_WORK { Err(TooLarge) } else { Ok(()) }
+    }
+}
+
+fn literal(condition: usize, value: bool) -> Choice {
+    let bit = 1 << condition;
+    if value { Choice { required: bit, ..Choice::default() } } else { Choice { forbidden: bit, ..Choice::default() } }
+}

@@ -1,0 +1,74 @@
+//! Stronger formulas whose holding shows that a part of the original never mattered.
+
+use super::Formula;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProbeKind {
+    /// The part is the premise of an implication, and is never true where that counts.
+    Premise,
+    /// The part could be anything at all.
+    Operand,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    pub kind: ProbeKind,
+    /// The way from the whole formula to the part, as indices into `Formula::operands`.
+    pub path: Vec<usize>,
+    /// If every run satisfies this too, the part never mattered.
+    pub strengthened: Formula,
+}
+
+impl Probe {
+    /// Whether `other` is not worth reporting once this one has shown its part to be vacuous.
+    pub fn covers(&self, other: &Self) -> bool {
+        let own_part = usize::from(self.kind == ProbeKind::Premise);
+        other.path.starts_with(&self.path[..self.path.len() - own_part])
+    }
+}
+
+/// The probes worth running for a formula that holds: premises first, then outer parts before inner ones.
+pub fn vacuity_probes(formula: &Formula) -> Vec<Probe> {
+    let mut probes = Vec::new();
+    collect(formula, formula, true, &[], &mut probes);
+    probes.sort_by_key(|probe| (probe.kind, probe.path.len()));
+    probes
+}
+
+fn collect(whole: &Formula, part: &Formula, positive: bool, path: &[usize], probes: &mut Vec<Probe>) {
+    use Formula::*;
+    // An operand is left out where its worst value decides the operator, for that tests the operator instead.
+    let worth_testing: &[usize] = match (part, positive) {
+        (Iff(..), _) => return,
+        (Or(..) | WeakUntil(..), true) | (And(..), false) => &[0, 1],
+        (Implies(..), true) | (Until(..) | Release(..), _) => &[0],
+        _ => &[],
+    };
+    let to = |index: usize| [path, &[index]].concat();
+    if matches!(part, Implies(..)) && positive {
+        probes.push(Probe { kind: ProbeKind::Premise, path: to(0), strengthened: replaced(whole, &to(1), false) });
+    }
+    for (index, operand) in part.operands().into_iter().enumerate() {
+        let positive = positive != matches!((part, index), (Not(_) | Implies(..), 0));
+        let path = to(index);
+        if worth_testing.contains(&index) && !matches!(operand, Constant(_)) {
+            let strengthened = replaced(whole, &path, !positive);
+            probes.push(Probe { kind: ProbeKind::Operand, path: path.clone(), strengthened });
+        }
+        collect(whole, operand, positive, &path, probes);
+    }
+}
+
+fn replaced(whole: &Formula, path: &[usize], value: bool) -> Formula {
+    use Formula::*;
+    let mut copy = whole.clone();
+    let part = path.iter().fold(&mut copy, |part, &index| match part {
+        Constant(_) | Atom(_) => unreachable!("a path leads only through operators"),
+        Not(a) | Next(a) | Always(a) | Eventually(a) => a,
+        And(a, b) | Or(a, b) | Implies(a, b) | Iff(a, b) | Until(a, b) | Release(a, b) | WeakUntil(a, b) => {
+            if index == 0 { a } else { b }
+        }
+    });
+    *part = Constant(value);
+    copy
+}

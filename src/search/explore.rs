@@ -1,0 +1,222 @@
+//! Breadth-first exploration, a level at a time, and shortest paths back through the levels.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::budget::Budget;
+use super::graph::{Facts, Graph};
+use super::store::{Batch, Buffer, NOWHERE, Store};
+use super::worker::{Round, Worker};
+use super::{Expander, Label, Path, Query, Statistics, Stop, Successors, TransitionSystem};
+
+/// A thread is worth starting for this many states of a level.
+const STATES_A_THREAD: usize = if cfg!(test) { 64 } else { 2048 };
+const SAMPLE: usize = 4096;
+
+pub struct Explorer<'a> {
+    system: &'a dyn TransitionSystem,
+    budget: &'a Budget<'a>,
+    expander: Box<dyn Expander + 'a>,
+    pub store: Store<'a>,
+    /// Where each level ends, for the levels whose states are all stored.
+    level_ends: Buffer<'a, u32>,
+    workers: Vec<Worker>,
+    transitions: AtomicU64,
+    facts: &'a Facts,
+    /// Kept only while a query needs it and memory allows.
+    graph: Mutex<Option<Graph<'a>>>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(system: &'a dyn TransitionSystem, budget: &'a Budget<'a>, facts: &'a Facts, with_graph: bool) -> Self {
+        Self {
+            system,
+            budget,
+            expander: system.expander(),
+            store: Store::new(budget, system.width(), with_graph),
+            level_ends: Buffer::new(budget),
+            workers: vec![Worker::default()],
+            transitions: 0.into(),
+            facts,
+            graph: Mutex::new(with_graph.then(|| Graph::new(budget, facts))),
+        }
+    }
+
+    pub fn graph(&mut self) -> &mut Option<Graph<'a>> {
+        self.graph.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The depth of the level to be expanded next.
+    pub fn depth(&self) -> usize {
+        self.level_ends.len().saturating_sub(1)
+    }
+
+    pub fn level(&self, depth: usize) -> Range<usize> {
+        depth.checked_sub(1).map_or(0, |before| self.level_ends[before] as usize)..self.level_ends[depth] as usize
+    }
+
+    pub fn is_finished(&self) -> bool {
+        !self.level_ends.is_empty() && self.level(self.depth()).is_empty()
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let depth = self.depth().saturating_sub(usize::from(self.is_finished()));
+        self.budget.statistics(self.store.count() as u64, self.transitions.load(Relaxed), depth as u64)
+    }
+
+    pub fn sample(&self) -> Vec<Vec<u64>> {
+        let end = self.store.end();
+        (0..end).step_by(end.div_ceil(SAMPLE).max(1)).filter_map(|number| self.store.state(number)).collect()
+    }
+
+    pub fn initial(&mut self) -> Successors {
+        let mut initial = Successors::default();
+        self.expander.initial(&mut initial);
+        initial
+    }
+
+    /// Stores the initial states as level 0.
+    pub fn start(&mut self, initial: &Successors) -> Result<(), Stop> {
+        let writer = &mut self.workers[0].writer;
+        while self.store.insert(&Batch::default(), initial, writer).is_err() {
+            self.store.grow(1)?;
+        }
+        self.store.settle(writer);
+        let numbers = writer.numbers().iter().copied().filter(|&number| number != NOWHERE).collect();
+        if let Some(graph) = self.graph() {
+            graph.initial = numbers;
+        }
+        self.level_ends.push(self.store.end() as u32)
+    }
+
+    /// Expands the deepest level. Even if it is cut short, `hits` gets a state for each query that one answers.
+    ///
+    /// If memory runs out, the graph is given up first where that helps the sought queries.
+    pub fn advance(
+        &mut self,
+        sought: &[&Query],
+        keep_graph: bool,
+        hits: &mut Vec<Option<Vec<u64>>>,
+    ) -> Result<(), Stop> {
+        let level = self.level(self.depth());
+        let threads = self.budget.limits.threads.min(level.len() / STATES_A_THREAD).max(1);
+        if self.workers.len() < threads {
+            self.workers.resize_with(threads, Worker::default);
+        }
+        let cursor = AtomicUsize::new(level.start);
+        let result = loop {
+            match self.round(sought, &cursor, level.end, threads) {
+                Ok(false) => {}
+                ended => break ended,
+            }
+            if let Err(stop) = self.store.grow(threads)
+                && (keep_graph || self.graph().take().is_none() || self.store.grow(threads).is_err())
+            {
+                break Err(stop);
+            }
+        };
+        hits.clear();
+        hits.resize(sought.len(), None);
+        for worker in &mut self.workers[..threads] {
+            self.store.settle(&mut worker.writer);
+            for (least, hit) in hits.iter_mut().zip(worker.hits.drain(..)) {
+                *least = least.take().into_iter().chain(hit).min();
+            }
+        }
+        result?;
+        self.level_ends.push(self.store.end() as u32)
+    }
+
+    /// Whether the level was finished; if not, the store is full.
+    fn round(&mut self, sought: &[&Query], cursor: &AtomicUsize, end: usize, threads: usize) -> Result<bool, Stop> {
+        let has_graph = self.graph().is_some();
+        let round = Round {
+            store: &self.store,
+            budget: self.budget,
+            width: self.system.width(),
+            depth: self.depth() as u64,
+            sought,
+            graph: has_graph.then_some((self.facts, &self.graph)),
+            cursor,
+            end,
+            transitions: &self.transitions,
+            full: false.into(),
+        };
+        self.workers[..threads].iter_mut().for_each(|worker| worker.writer.set_shared(threads > 1));
+        let (own, others) = self.workers[..threads].split_first_mut().expect("there is at least one thread");
+        if others.is_empty() {
+            own.run(&round, &mut *self.expander, true)?;
+        } else {
+            let (system, round) = (self.system, &round);
+            std::thread::scope(|scope| {
+                let spawned = others.iter_mut().map(|worker| {
+                    std::thread::Builder::new()
+                        .spawn_scoped(scope, move || worker.run(round, &mut *system.expander(), false))
+                });
+                let spawned: Vec<_> = spawned.collect();
+                let own = own.run(round, &mut *self.expander, true);
+                spawned.into_iter().fold(own, |result, thread| {
+                    let thread =
+                        thread.map_err(|error| Stop::Other(format!("a thread could not be started: {error}")))?;
+                    result.and(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                })
+            })?;
+        }
+        Ok(!round.full.into_inner())
+    }
+
+    pub fn successors(&mut self, state: &[u64]) -> Successors {
+        let mut successors = Successors::default();
+        self.expander.expand(state, &mut successors);
+        successors
+    }
+
+    /// A shortest path to a state of the given level. No parents are stored: each level is expanded again.
+    pub fn path_to(&mut self, state: Vec<u64>, depth: usize) -> Path {
+        let (width, size) = (self.system.width(), self.store.batch_size());
+        let (mut batch, mut successors) = (Batch::default(), Successors::default());
+        let mut path = Path { states: vec![state], ..Path::default() };
+        for depth in (0..depth).rev() {
+            let (level, target) = (self.level(depth), &path.states[path.states.len() - 1]);
+            let mut least: Option<(Vec<u64>, Label)> = None;
+            for start in level.clone().step_by(size) {
+                self.store.read(start..(start + size).min(level.end), &mut batch);
+                successors.clear();
+                if !batch.states.is_empty() {
+                    self.expander.expand(&batch.states, &mut successors);
+                }
+                for (index, record) in successors.words[..successors.used].chunks_exact(width + 1).enumerate() {
+                    let label = Label(record[width]);
+                    if record[0] == target[0] && record[..width] == target[..] && !label.has(Label::FAULT) {
+                        let parent = successors.ends.partition_point(|&end| end <= index * (width + 1));
+                        let parent = &batch.states[parent * width..][..width];
+                        if least.as_ref().is_none_or(|(state, _)| parent < &state[..]) {
+                            least = Some((parent.to_vec(), label));
+                        }
+                    }
+                }
+            }
+            let (parent, label) = least.expect("a state has a parent in the level before its own");
+            path.states.push(parent);
+            path.labels.push(label);
+        }
+        path.states.reverse();
+        path.labels.reverse();
+        path
+    }
+
+    /// The run that starts in a numbered state and takes, in each state, the successor with the given index.
+    pub fn follow(&mut self, start: u32, choices: &[u32], cycle_start: usize) -> Path {
+        let mut state = self.store.state(start as usize).expect("an initial state is stored");
+        let mut path = Path { cycle_start: Some(cycle_start), ..Path::default() };
+        for &choice in choices {
+            let successors = self.successors(&state);
+            let (next, label) = successors.of(0, state.len()).nth(choice as usize).expect("successors never change");
+            path.states.push(std::mem::replace(&mut state, next.to_vec()));
+            path.labels.push(label);
+        }
+        path.states.push(state);
+        path
+    }
+}

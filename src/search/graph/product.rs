@@ -1,0 +1,206 @@
+//! The graph times an automaton, never stored, and the search for a fair accepted run in it.
+
+use std::collections::HashMap;
+
+use super::components::{Component, Components, Digraph};
+use super::fairness::Tally;
+use super::lasso::{Lasso, Router};
+use super::{Facts, Graph};
+use crate::ltl::{Automaton, Edge};
+use crate::search::store::{Buffer, NOWHERE, prefetch};
+use crate::search::{Fairness, Label, Stop};
+
+/// The kind of run to look for.
+pub struct Goal {
+    pub(super) automaton: Automaton,
+    pub(super) fairness: Fairness,
+    /// The cycle must have work and no progress, so staying in a state will not do.
+    pub(super) non_progress: bool,
+    bits: Vec<usize>,
+    /// For each automaton state, the edges that can lie on an accepted cycle.
+    cycle_edges: Vec<Vec<Edge>>,
+}
+
+impl Goal {
+    pub fn new(automaton: Automaton, fairness: Fairness, non_progress: bool, facts: &mut Facts) -> Self {
+        let components = automaton.accepting_components();
+        let cycle_edges = automaton.states.iter().zip(&components).map(|(edges, own)| {
+            edges.iter().filter(|edge| own.is_some() && components[edge.target] == *own).copied().collect()
+        });
+        let (cycle_edges, bits) = (cycle_edges.collect(), facts.observe(&automaton.conditions));
+        Self { automaton, fairness, non_progress, bits, cycle_edges }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub target: u32,
+    /// The position among the state's successors.
+    pub choice: u32,
+    pub label: Label,
+    pub marks: u64,
+}
+
+/// A node is a state of the graph, which is yet to be read, and a state of the automaton.
+pub struct Product<'p, 'a> {
+    pub(super) graph: &'p Graph<'a>,
+    pub(super) goal: &'p Goal,
+    pub(super) actors: usize,
+    states: u32,
+    pub(super) nodes: usize,
+}
+
+impl<'p, 'a> Product<'p, 'a> {
+    pub fn new(graph: &'p Graph<'a>, goal: &'p Goal, actors: usize) -> Result<Self, Stop> {
+        let nodes = graph.len().saturating_mul(goal.automaton.states.len());
+        if nodes >= u32::MAX as usize {
+            return Err(Stop::Other("the formula's automaton is too large for a model with so many states".into()));
+        }
+        Ok(Self { graph, goal, actors: actors.max(1), states: graph.len() as u32, nodes })
+    }
+
+    #[inline]
+    pub(super) fn split(&self, node: u32) -> (usize, usize) {
+        ((node % self.states) as usize, (node / self.states) as usize)
+    }
+
+    /// Visits a node's steps; with `on_cycle`, only those that may lie on the cycle that is sought.
+    #[inline]
+    pub(super) fn each_step(&self, node: u32, on_cycle: bool, mut visit: impl FnMut(Step)) {
+        let (state, own) = self.split(node);
+        let edges = if on_cycle { &self.goal.cycle_edges[own] } else { &self.goal.automaton.states[own] };
+        let barred = if on_cycle && self.goal.non_progress { Label::PROGRESS } else { 0 };
+        let (letter, span) = (self.graph.letter(state, &self.goal.bits), self.graph.edges(state));
+        let (targets, labels) = (&self.graph.targets[span.clone()], &self.graph.labels[span]);
+        for edge in edges.iter().filter(|edge| edge.allows(letter)) {
+            let base = edge.target as u32 * self.states;
+            for (choice, (&target, &label)) in targets.iter().zip(labels).enumerate() {
+                let label = Label(label.into());
+                if target != NOWHERE && (barred == 0 || !label.has(barred)) {
+                    visit(Step { target: base + target, choice: choice as u32, label, marks: edge.marks });
+                }
+            }
+        }
+    }
+
+    /// A fair accepted run through expanded states. Which one does not depend on how states are numbered.
+    pub fn find_run(&self) -> Result<Option<Lasso>, Stop> {
+        let (reached, resting) = self.reach()?;
+        if let Some(node) = resting {
+            return Router::new(self)?.stem(node).map(Some);
+        }
+        let Some(fair) = self.fair_components(&reached)? else { return Ok(None) };
+        let entry = *reached.iter().find(|&&node| fair[node as usize] != 0).expect("components are reached");
+        drop(reached);
+        Router::new(self)?.lasso(entry, |node| fair[node as usize] == fair[entry as usize]).map(Some)
+    }
+
+    /// The reachable nodes, nearest first, as far as the first in which an accepted run can stay for ever.
+    fn reach(&self) -> Result<(Buffer<'a, u32>, Option<u32>), Stop> {
+        let graph = self.graph;
+        let mut seen = Buffer::<u64>::zeroed(graph.budget, self.nodes.div_ceil(64))?;
+        let mut is_new = |node: u32| {
+            let (word, bit) = (&mut seen[node as usize / 64], 1 << (node % 64));
+            std::mem::replace(word, *word | bit) & bit == 0
+        };
+        let mut reached = Buffer::new(graph.budget);
+        let mut fresh: Vec<u32> = graph.initial.iter().copied().filter(|&node| is_new(node)).collect();
+        reached.append(&fresh)?;
+        let mut accepts_for_ever = HashMap::new();
+        let mut index = 0;
+        while let Some(&node) = reached.get(index) {
+            if index.is_multiple_of(4096) {
+                graph.budget.check()?;
+            }
+            index += 1;
+            let (state, own) = self.split(node);
+            if !self.goal.non_progress && graph.is_expanded(state) && !graph.labels(state).any(|l| l.has(Label::OWED)) {
+                let letter = graph.letter(state, &self.goal.bits);
+                if accepts_for_ever.entry(letter).or_insert_with(|| self.goal.automaton.accepts_for_ever(letter))[own] {
+                    return Ok((reached, Some(node)));
+                }
+            }
+            fresh.clear();
+            self.each_step(node, false, |step| {
+                if is_new(step.target) {
+                    fresh.push(step.target);
+                }
+            });
+            reached.append(&fresh)?;
+        }
+        Ok((reached, None))
+    }
+
+    /// If there are fair accepted cycles: for each node, 0 or the number of a component in which one covers it.
+    fn fair_components(&self, reached: &[u32]) -> Result<Option<Buffer<'a, u32>>, Stop> {
+        let budget = self.graph.budget;
+        let mut components = Components::new(budget, self.nodes)?;
+        let (mut fair, mut count) = (Buffer::new(budget), 0);
+        let mut tally = Tally::new(self);
+        let mut retried: Option<Buffer<u32>> = None;
+        loop {
+            let mut again = Buffer::new(budget);
+            let roots = retried.as_deref().unwrap_or(reached);
+            for &root in roots.iter().filter(|&&root| !self.goal.cycle_edges[self.split(root).1].is_empty()) {
+                components.visit(self, root, |component| {
+                    if !self.tally(&component, &mut tally)? {
+                        return Ok(());
+                    }
+                    if tally.is_fair() {
+                        fair.extend_to(self.nodes)?;
+                        count += 1;
+                        component.members.iter().for_each(|&member| fair[member as usize] = count);
+                    } else if self.goal.fairness == Fairness::Strong {
+                        // A fair cycle may yet avoid every state in which a starved actor is able to step.
+                        let mut rest = component.members.iter().filter(|&&member| !tally.starves_in(self, member));
+                        rest.try_for_each(|&member| again.push(member))?;
+                    }
+                    Ok(())
+                })?;
+            }
+            if again.is_empty() {
+                return Ok((count > 0).then_some(fair));
+            }
+            again.iter().for_each(|&node| components.reopen(node));
+            retried = Some(again);
+        }
+    }
+
+    /// Whether the component has an accepted cycle; if so, the tally tells whether that can be fair.
+    fn tally(&self, component: &Component, tally: &mut Tally) -> Result<bool, Stop> {
+        if let [only] = *component.members {
+            let mut loops = false;
+            self.each_successor(only, |next| loops |= next == only);
+            if !loops {
+                return Ok(false);
+            }
+        }
+        tally.reset(self);
+        for members in component.members.chunks(4096) {
+            if members.len() == 4096 {
+                self.graph.budget.check()?;
+            }
+            for &member in members {
+                tally.add_state(self, member);
+                self.each_step(member, true, |step| {
+                    if component.keeps(step.target) {
+                        tally.add_step(&step);
+                    }
+                });
+            }
+        }
+        Ok(tally.is_accepted())
+    }
+}
+
+impl Digraph for Product<'_, '_> {
+    #[inline]
+    fn each_successor(&self, node: u32, mut visit: impl FnMut(u32)) {
+        self.each_step(node, true, |step| visit(step.target));
+    }
+
+    #[inline]
+    fn expect(&self, node: u32) {
+        prefetch(&self.graph.rows, self.split(node).0 * self.graph.stride);
+    }
+}

@@ -1,0 +1,247 @@
+//! One exploration, and the answers that many queries draw from it.
+
+use std::ops::Range;
+
+use super::budget::Budget;
+use super::explore::Explorer;
+use super::graph::stuck::{Prospect, Prospects};
+use super::graph::{Facts, Goal, Product};
+use super::{Answer, Finding, Label, Limits, Outcome, Path, Query, Stop, TransitionSystem, Watch};
+use crate::ltl::{self, Formula};
+
+/// The graph so far is tried at this many states, so that a near failure of a huge model is found soon.
+const FIRST_TRIAL: usize = if cfg!(test) { 4 } else { 4096 };
+/// Large, so that the trials cost little beside the search.
+const TRIAL_FACTOR: usize = 32;
+
+/// How a query is answered.
+enum Method<'q> {
+    Inspect,
+    Stuck { watches: &'q [Watch], words: Range<usize> },
+    Cycle(Goal),
+    Refuse(Stop),
+}
+
+impl<'q> Method<'q> {
+    fn of(query: &'q Query, facts: &mut Facts) -> Self {
+        let (formula, fairness, non_progress) = match query {
+            Query::Fault | Query::State { .. } | Query::Deadlock { .. } => return Self::Inspect,
+            Query::Stuck { watches } => return Self::Stuck { watches, words: facts.watch(watches) },
+            Query::NonProgress { fairness, assume } => {
+                (assume.as_ref().unwrap_or(&Formula::Constant(true)), fairness, true)
+            }
+            Query::Run { formula, fairness } => (formula, fairness, false),
+        };
+        match ltl::translate(formula) {
+            Ok(automaton) => Self::Cycle(Goal::new(automaton, *fairness, non_progress, facts)),
+            Err(too_large) => Self::Refuse(Stop::Other(too_large.to_string())),
+        }
+    }
+
+    fn needs_graph(&self) -> bool {
+        matches!(self, Self::Stuck { .. } | Self::Cycle(_))
+    }
+}
+
+pub fn run(system: &dyn TransitionSystem, chains: &[Vec<Query>], limits: &Limits) -> Vec<Vec<Outcome>> {
+    let mut queries: Vec<&Query> = Vec::new();
+    let mut number = |query| {
+        queries.iter().position(|&known| known == query).unwrap_or_else(|| {
+            queries.push(query);
+            queries.len() - 1
+        })
+    };
+    let chains: Vec<Vec<usize>> = chains.iter().map(|chain| chain.iter().map(&mut number).collect()).collect();
+    let (budget, mut facts) = (Budget::new(limits), Facts::default());
+    let methods: Vec<_> = queries.iter().map(|query| Method::of(query, &mut facts)).collect();
+    let explorer = Explorer::new(system, &budget, &facts, methods.iter().any(Method::needs_graph));
+    let mut session = Session { system, explorer, outcomes: vec![None; queries.len()], queries, methods, chains };
+    let ending = session.explore();
+    session.conclude(ending);
+    let outcomes = |chain: &Vec<usize>| {
+        let needed = session.head(chain).map_or(chain.len(), |head| head + 1);
+        chain[..needed].iter().map(|&query| session.outcomes[query].clone().expect("it is concluded")).collect()
+    };
+    session.chains.iter().map(outcomes).collect()
+}
+
+struct Session<'a> {
+    system: &'a dyn TransitionSystem,
+    explorer: Explorer<'a>,
+    /// Without repeats. `methods` and `outcomes` run beside it, and `chains` index it.
+    queries: Vec<&'a Query>,
+    methods: Vec<Method<'a>>,
+    outcomes: Vec<Option<Outcome>>,
+    chains: Vec<Vec<usize>>,
+}
+
+impl Session<'_> {
+    /// The position of the chain's first query that is not known to be absent.
+    fn head(&self, chain: &[usize]) -> Option<usize> {
+        chain.iter().position(|&query| self.outcomes[query].as_ref().is_none_or(|o| o.answer != Answer::Absent))
+    }
+
+    /// The open queries that some chain is waiting for now.
+    fn awaited(&self) -> Vec<usize> {
+        let heads = self.chains.iter().filter_map(|chain| Some(chain[self.head(chain)?]));
+        let mut open: Vec<_> = heads.filter(|&query| self.outcomes[query].is_none()).collect();
+        open.sort_unstable();
+        open.dedup();
+        open
+    }
+
+    /// The open queries that some chain may come to.
+    fn wanted(&self) -> Vec<usize> {
+        let may_pass = |query: &&usize| self.outcomes[**query].as_ref().is_none_or(|o| o.answer == Answer::Absent);
+        let ahead = self.chains.iter().flat_map(|chain| chain.iter().take_while(may_pass));
+        let mut open: Vec<_> = ahead.copied().filter(|&query| self.outcomes[query].is_none()).collect();
+        open.sort_unstable();
+        open.dedup();
+        open
+    }
+
+    fn answer(&mut self, query: usize, answer: Answer) {
+        let sample = if matches!(answer, Answer::Stopped(_)) { self.explorer.sample() } else { Vec::new() };
+        self.outcomes[query] = Some(Outcome { answer, statistics: self.explorer.statistics(), sample });
+    }
+
+    fn start(&mut self) -> Result<(), Stop> {
+        let initial = self.explorer.initial();
+        let started = self.explorer.start(&initial);
+        let fault = initial.of(0, self.system.width()).map(|(_, label)| label).find(|label| label.has(Label::FAULT));
+        for query in 0..self.queries.len() {
+            if let Method::Refuse(stop) = &self.methods[query] {
+                self.answer(query, Answer::Stopped(stop.clone()));
+            } else if let (Query::Fault, Some(label)) = (self.queries[query], fault) {
+                self.answer(query, found(Path { labels: vec![label], ..Path::default() }));
+            }
+        }
+        started
+    }
+
+    /// Goes on until every state is expanded, no query is awaited, or a limit is met.
+    fn explore(&mut self) -> Result<(), Stop> {
+        self.start()?;
+        let (mut hits, mut next_trial) = (Vec::new(), FIRST_TRIAL);
+        while !self.explorer.is_finished() && !self.awaited().is_empty() {
+            let (on_graph, inspected): (Vec<_>, Vec<_>) =
+                self.wanted().into_iter().partition(|&query| self.methods[query].needs_graph());
+            if on_graph.is_empty() {
+                *self.explorer.graph() = None;
+            } else if self.explorer.graph().is_none() {
+                on_graph.into_iter().for_each(|query| self.answer(query, Answer::Stopped(Stop::Memory)));
+                continue;
+            } else if self.explorer.store.count() >= next_trial {
+                next_trial = self.explorer.store.count().saturating_mul(TRIAL_FACTOR);
+                self.try_graph_so_far();
+                continue;
+            }
+            let sought: Vec<_> = inspected.iter().map(|&query| self.queries[query]).collect();
+            let keep_graph = self.awaited().iter().all(|&query| self.methods[query].needs_graph());
+            // Levels may be very many, so the lists above are made again only when something has changed.
+            loop {
+                let depth = self.explorer.depth();
+                let result = self.explorer.advance(&sought, keep_graph, &mut hits);
+                let has_hit = hits.iter().any(Option::is_some);
+                for (&query, hit) in inspected.iter().zip(hits.drain(..)) {
+                    if let Some(state) = hit {
+                        self.answer_with_state(query, state, depth);
+                    }
+                }
+                result?;
+                let graph_is_due = !on_graph.is_empty()
+                    && (self.explorer.graph().is_none() || self.explorer.store.count() >= next_trial);
+                if has_hit || graph_is_due || self.explorer.is_finished() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn answer_with_state(&mut self, query: usize, state: Vec<u64>, depth: usize) {
+        let fault = (*self.queries[query] == Query::Fault).then(|| {
+            let successors = self.explorer.successors(&state);
+            successors.of(0, state.len()).map(|(_, label)| label).find(|label| label.has(Label::FAULT))
+        });
+        let mut path = self.explorer.path_to(state, depth);
+        path.labels.extend(fault.flatten());
+        self.answer(query, found(path));
+    }
+
+    /// Only a finding counts here. A limit that is met will be met again by the exploration, if it matters.
+    fn try_graph_so_far(&mut self) {
+        for query in self.awaited() {
+            if let Ok(Some(finding)) = self.search_graph(query) {
+                self.answer(query, Answer::Found(finding));
+            }
+        }
+    }
+
+    fn conclude(&mut self, ending: Result<(), Stop>) {
+        self.explorer.store.freeze();
+        if ending == Err(Stop::Memory) && self.explorer.depth() > 0 {
+            self.try_graph_so_far();
+        }
+        while let Some(&query) = self.awaited().first() {
+            let answer = match ending.clone().and_then(|()| self.search_graph(query)) {
+                Ok(Some(finding)) => Answer::Found(finding),
+                Ok(None) => {
+                    assert!(self.explorer.is_finished(), "only a finished search can show that there is nothing");
+                    Answer::Absent
+                }
+                Err(stop) => Answer::Stopped(stop),
+            };
+            self.answer(query, answer);
+        }
+    }
+
+    fn search_graph(&mut self, query: usize) -> Result<Option<Finding>, Stop> {
+        if !self.methods[query].needs_graph() {
+            return Ok(None);
+        }
+        let end = self.explorer.store.end();
+        let graph = self.explorer.graph().as_mut().ok_or(Stop::Memory)?;
+        graph.cover(end)?;
+        match &self.methods[query] {
+            Method::Stuck { watches, words } => {
+                let prospects = Prospects::new(graph, words.clone())?;
+                Ok(nearest_stuck(&mut self.explorer, &prospects, watches))
+            }
+            Method::Cycle(goal) => {
+                let lasso = Product::new(graph, goal, self.system.actors())?.find_run()?;
+                let path = lasso.map(|lasso| self.explorer.follow(lasso.start, &lasso.choices, lasso.cycle_start));
+                Ok(path.map(|path| Finding { path, stuck: Vec::new() }))
+            }
+            Method::Inspect | Method::Refuse(_) => Ok(None),
+        }
+    }
+}
+
+/// A stuck state, provided that no nearer one can turn out to be stuck.
+fn nearest_stuck(explorer: &mut Explorer, prospects: &Prospects, watches: &[Watch]) -> Option<Finding> {
+    for depth in 0..=explorer.depth() {
+        let (mut least, mut is_sure) = (None, true);
+        for number in explorer.level(depth) {
+            match prospects.of(number) {
+                Prospect::Free => {}
+                Prospect::Unknown => is_sure = is_sure && explorer.store.state(number).is_none(),
+                Prospect::Stuck(unmet) => {
+                    least = least.into_iter().chain(explorer.store.state(number).map(|s| (s, unmet))).min()
+                }
+            }
+        }
+        if let Some((state, unmet)) = least {
+            let stuck = unmet.into_iter().map(|watch| watches[watch].actor).collect();
+            return Some(Finding { path: explorer.path_to(state, depth), stuck });
+        }
+        if !is_sure {
+            break;
+        }
+    }
+    None
+}
+
+pub fn found(path: Path) -> Answer {
+    Answer::Found(Finding { path, stuck: Vec::new() })
+}

@@ -1,0 +1,194 @@
+//! The states that a search has seen, kept without loss.
+//!
+//! A narrow state is its own key. A wide one is folded: each pair of words is replaced by its 32-bit number in a
+//! table of pairs, layer upon layer, until a short key is left. A step changes few words, so few pairs are looked up.
+
+mod buffer;
+mod table;
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use buffer::{Buffer, prefetch};
+pub use table::{Full, NOWHERE};
+use table::{HOLE, Inserter, Slots, Table};
+
+use super::budget::Budget;
+use super::{Label, Stop, Successors};
+
+const WIDEST_UNFOLDED: usize = 6;
+const WIDEST_FOLDED_KEY: usize = 3;
+/// So that a pair's number never looks like `HOLE` in a key.
+const MOST_PAIRS: usize = 1 << 30;
+
+pub struct Store<'a> {
+    width: usize,
+    key_width: usize,
+    keys: Table<'a>,
+    pairs: Table<'a>,
+    /// Where each layer lies in a state's tree, from the state itself to its key. Empty for narrow states.
+    layers: Vec<Range<usize>>,
+}
+
+/// Stored states, read out to be expanded.
+#[derive(Default)]
+pub struct Batch {
+    pub numbers: Vec<u32>,
+    /// End to end.
+    pub states: Vec<u64>,
+    trees: Vec<u64>,
+}
+
+/// One thread's means of adding states.
+#[derive(Default)]
+pub struct Writer {
+    keys: Inserter,
+    pairs: Inserter,
+    records: Vec<u64>,
+    tree: Vec<u64>,
+}
+
+impl Writer {
+    pub fn set_shared(&mut self, shared: bool) {
+        (self.keys.shared, self.pairs.shared) = (shared, shared);
+    }
+
+    /// In a numbered store: the number of each successor that was last inserted, or `NOWHERE` for a fault.
+    pub fn numbers(&self) -> &[u32] {
+        &self.keys.numbers
+    }
+}
+
+impl<'a> Store<'a> {
+    /// Only a `numbered` store tells the numbers of the states that it is given.
+    pub fn new(budget: &'a Budget<'a>, width: usize, numbered: bool) -> Self {
+        let (mut layers, mut key_width) = (Vec::new(), width);
+        if width > WIDEST_UNFOLDED {
+            let mut start = 0;
+            while key_width > WIDEST_FOLDED_KEY {
+                let padded = key_width.next_multiple_of(4);
+                layers.push(start..start + padded);
+                (start, key_width) = (start + padded, padded / 4);
+            }
+            layers.push(start..start + key_width);
+        }
+        let kind = if key_width == 1 && !numbered { Slots::Inline } else { Slots::Numbered };
+        let (keys, pairs) = (Table::new(budget, key_width, kind), Table::new(budget, 2, Slots::Numbered));
+        Self { width, key_width, keys, pairs, layers }
+    }
+
+    /// Every state's number is below this. A few numbers have no state.
+    pub fn end(&self) -> usize {
+        self.keys.end()
+    }
+
+    pub fn count(&self) -> usize {
+        self.keys.count()
+    }
+
+    /// How many states to expand at once, so that their successors stay in the cache.
+    pub fn batch_size(&self) -> usize {
+        (512 / self.width).clamp(16, 256)
+    }
+
+    pub fn state(&self, number: usize) -> Option<Vec<u64>> {
+        let mut batch = Batch::default();
+        self.read(number..number + 1, &mut batch);
+        (!batch.numbers.is_empty()).then_some(batch.states)
+    }
+
+    pub fn read(&self, numbers: Range<usize>, batch: &mut Batch) {
+        batch.numbers.clear();
+        batch.states.clear();
+        batch.trees.clear();
+        let keys = self.keys.keys(numbers.clone());
+        let is_hole = |key: &[std::sync::atomic::AtomicU64]| key[key.len() - 1].load(Relaxed) & HOLE != 0;
+        if self.layers.is_empty() && !keys.chunks_exact(self.key_width).any(is_hole) {
+            batch.numbers.extend(numbers.start as u32..numbers.end as u32);
+            batch.states.extend(keys.iter().map(|word| word.load(Relaxed)));
+            return;
+        }
+        for (number, key) in numbers.zip(keys.chunks_exact(self.key_width)).filter(|(_, key)| !is_hole(key)) {
+            batch.numbers.push(number as u32);
+            let words = key.iter().map(|word| word.load(Relaxed));
+            let Some(top) = self.layers.last() else {
+                batch.states.extend(words);
+                continue;
+            };
+            let start = batch.trees.len();
+            batch.trees.resize(start + top.start, 0);
+            batch.trees.extend(words);
+            self.unfold(&mut batch.trees[start..]);
+            batch.states.extend_from_slice(&batch.trees[start..start + self.width]);
+        }
+    }
+
+    /// Adds the successors of a batch; or the initial states, for an empty batch.
+    pub fn insert(&self, batch: &Batch, successors: &Successors, writer: &mut Writer) -> Result<(), Full> {
+        let Some(top) = self.layers.last() else {
+            return self.keys.insert_all(&successors.words[..successors.used], &mut writer.keys);
+        };
+        writer.records.clear();
+        writer.tree.resize(top.end, 0);
+        for index in 0..successors.ends.len() {
+            let parent = batch.trees.get(index * top.end..(index + 1) * top.end);
+            for (state, label) in successors.of(index, self.width) {
+                if !label.has(Label::FAULT) {
+                    writer.tree[..self.width].copy_from_slice(state);
+                    self.fold(&mut writer.tree, parent, &mut writer.pairs)?;
+                }
+                writer.records.extend_from_slice(&writer.tree[top.clone()]);
+                writer.records.push(label.0);
+            }
+        }
+        self.keys.insert_all(&writer.records, &mut writer.keys)
+    }
+
+    fn fold(&self, tree: &mut [u64], parent: Option<&[u64]>, inserter: &mut Inserter) -> Result<(), Full> {
+        for layers in self.layers.windows(2) {
+            for (below, above) in layers[0].clone().step_by(4).zip(layers[1].clone()) {
+                let mut word = parent.map_or(0, |parent| parent[above]);
+                for (at, shift) in [(below, 0), (below + 2, 32)] {
+                    let pair = [tree[at], tree[at + 1]];
+                    if parent.is_none_or(|parent| pair != [parent[at], parent[at + 1]]) {
+                        let number = u64::from(self.pairs.intern(&pair, inserter)?);
+                        word = word & !(u64::from(u32::MAX) << shift) | number << shift;
+                    }
+                }
+                tree[above] = word;
+            }
+        }
+        Ok(())
+    }
+
+    fn unfold(&self, tree: &mut [u64]) {
+        for layers in self.layers.windows(2).rev() {
+            for (below, above) in layers[0].clone().step_by(4).zip(layers[1].clone()) {
+                for (at, shift) in [(below, 0), (below + 2, 32)] {
+                    let number = (tree[above] >> shift) as u32 as usize;
+                    let pair = self.pairs.keys(number..number + 1);
+                    (tree[at], tree[at + 1]) = (pair[0].load(Relaxed), pair[1].load(Relaxed));
+                }
+            }
+        }
+    }
+
+    /// Must follow a writer's insertions before the new states are counted or read.
+    pub fn settle(&mut self, writer: &mut Writer) {
+        self.keys.settle(&mut writer.keys);
+    }
+
+    /// Makes room after an insertion was refused.
+    pub fn grow(&mut self, threads: usize) -> Result<(), Stop> {
+        if !self.layers.is_empty() && self.pairs.is_full() {
+            return if self.pairs.end() < MOST_PAIRS { self.pairs.grow(threads) } else { Err(Stop::Memory) };
+        }
+        self.keys.grow(threads)
+    }
+
+    /// Frees what only insertion needs.
+    pub fn freeze(&mut self) {
+        self.keys.freeze();
+        self.pairs.freeze();
+    }
+}
