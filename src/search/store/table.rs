@@ -250,7 +250,7 @@ impl<'a> Table<'a> {
         let kept_while_copying = if self.slots.can_discard() { 2 * HUGE_PAGE } else { now * 8 };
         let more = self.budget.available().saturating_sub(kept_while_copying) / (8 + 6 * self.width);
         let slots = (wanted.min(now + more) as u64).min(MOST_SLOTS) as usize;
-        let slots = if slots * 8 < HUGE_PAGE / 2 { slots } else { slots - slots % (HUGE_PAGE / 8) };
+        let slots = if slots * 8 < HUGE_PAGE { slots } else { slots - slots % (HUGE_PAGE / 8) };
         (slots > now + now / 4 + 16).then_some(slots)
     }
 
