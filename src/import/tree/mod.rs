@@ -1,6 +1,7 @@
 //! The one tree that XML, JSON and Rhapsody's archives are read into.
 
 mod json;
+mod sbs;
 mod xml;
 
 use std::borrow::Cow;
@@ -8,7 +9,8 @@ use std::collections::HashMap;
 use std::iter::successors;
 
 use super::Source;
-use crate::diagnostic::Diagnostic;
+use super::draft::Key;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::model::Origin;
 
 const DEEPEST: usize = 200;
@@ -185,8 +187,16 @@ impl<'a> Node<'a> {
         self.descendants().filter(move |node| node.tag() == tag)
     }
 
+    pub fn key(self) -> Key {
+        Key::Node(std::ptr::from_ref(self.entry()).addr())
+    }
+
+    pub fn location(self) -> Location {
+        self.tree.source.location(self.offset())
+    }
+
     pub fn origin(self) -> Origin {
-        Origin { id: self.id().map(str::to_owned), location: Some(self.tree.source.location(self.offset())) }
+        Origin { id: self.id().map(str::to_owned), location: Some(self.location()) }
     }
 }
 

@@ -1,0 +1,157 @@
+//! Gaphor's files: a flat list of elements whose properties are `val`, `ref` and `reflist`.
+
+use std::collections::HashMap;
+use std::iter::successors;
+
+use super::draft::{Area, Arrow, Classifier, Comment, Draft, Enumeration, Key, Machine, Vertex};
+use super::geometry::{numbers, points, polyline, transform};
+use super::label;
+use super::tree::Node;
+use crate::model::{Bounds, Operation, Point, StateKind, Transition, TransitionKind, Variable};
+
+/// Shapes that claim to be nested deeper than this are in a circle.
+const DEEPEST: usize = 100;
+
+fn value<'a>(owner: Node<'a>, property: &str) -> Option<&'a str> {
+    owner.child(property)?.value("val")
+}
+
+fn name<'a>(node: Node<'a>) -> &'a str {
+    value(node, "name").unwrap_or_default()
+}
+
+fn all<'a>(owner: Node<'a>, property: &'a str) -> impl Iterator<Item = Node<'a>> {
+    owner.all(property).flat_map(|list| list.below("ref")).filter_map(|link| link.tree.find(link.get("refid")?))
+}
+
+fn one<'a>(owner: Node<'a>, property: &'a str) -> Option<Node<'a>> {
+    all(owner, property).next()
+}
+
+/// A property that older files keep as text, and newer ones as an element with a value.
+fn expression<'a>(owner: Node<'a>, property: &'a str) -> Option<&'a str> {
+    value(owner, property).or_else(|| one(owner, property).and_then(|inner| value(inner, "value").or(value(inner, "body")).or(value(inner, "name"))))
+}
+
+fn action<'a>(owner: Node<'a>, property: &'a str) -> Option<String> {
+    label::text(expression(owner, property)?)
+}
+
+pub fn read(root: Node) -> Draft {
+    let elements = || root.child("model").unwrap_or(root).children();
+    let mut owners = HashMap::new();
+    for owner in elements() {
+        let held = ["region", "subvertex", "connectionPoint", "ownedBehavior", "classifierBehavior"].into_iter();
+        owners.extend(held.flat_map(|property| all(owner, property)).map(|held| (held.key(), owner.key())));
+    }
+    let mut draft = Draft::default();
+    draft.names_are_labels = true;
+    for node in elements() {
+        let (key, name, origin) = (node.key(), name(node).to_owned(), node.origin());
+        let stated = ["container", "state", "stateMachine"].into_iter().find_map(|property| one(node, property));
+        let owner = owners.get(&key).copied().or(stated.map(Node::key));
+        match node.tag() {
+            "StateMachine" => draft.machines.push(Machine { key, name, owner, origin }),
+            "Region" => draft.areas.extend(owner.map(|owner| Area { key, owner, name, origin })),
+            "State" | "FinalState" | "Pseudostate" => vertex(&mut draft, node, owner.unwrap_or(root.key())),
+            "Transition" => transition(&mut draft, node),
+            "Class" | "Block" | "Component" | "Signal" => classifier(&mut draft, node),
+            "Enumeration" => {
+                let literals = all(node, "ownedLiteral").map(|literal| self::name(literal).to_owned()).collect();
+                draft.enumerations.push(Enumeration { name, literals, origin });
+            }
+            "Comment" => {
+                let (text, on) = (value(node, "body").unwrap_or_default().to_owned(), all(node, "annotatedElement").map(Node::key).collect());
+                draft.comments.push(Comment { key, text, on, location: node.location() });
+            }
+            tag if tag.ends_with("Item") => _ = item(&mut draft, node),
+            _ => {}
+        }
+        stereotypes(&mut draft, node);
+    }
+    draft
+}
+
+fn stereotypes(draft: &mut Draft, node: Node) {
+    for applied in all(node, "appliedStereotype") {
+        all(applied, "classifier").for_each(|stereotype| draft.stereotype(node.key(), name(stereotype), &applied.location()));
+        for slot in all(applied, "slot") {
+            let tag = one(slot, "definingFeature").map(name).unwrap_or_default();
+            draft.tag(node.key(), tag, expression(slot, "value"), &slot.location());
+        }
+    }
+}
+
+fn vertex(draft: &mut Draft, node: Node, owner: Key) {
+    let kind = match node.tag() {
+        "Pseudostate" => draft.pseudostate_kind(value(node, "kind"), &node.location()),
+        "FinalState" => StateKind::Final,
+        _ => StateKind::State,
+    };
+    let mut vertex = Vertex::new(node.key(), owner, name(node), kind, node.origin());
+    let state = &mut vertex.state;
+    (state.entry, state.activity, state.exit) = (action(node, "entry"), action(node, "doActivity"), action(node, "exit"));
+    vertex.submachine = one(node, "submachine").map(Node::key);
+    draft.vertices.push(vertex);
+}
+
+fn transition(draft: &mut Draft, node: Node) {
+    let label = Transition {
+        trigger: label::joined(all(node, "trigger").map(name), ", "),
+        guard: one(node, "guard").and_then(|guard| label::guard(expression(guard, "specification")?)),
+        effect: action(node, "effect").or_else(|| action(node, "action")),
+        kind: match value(node, "kind") {
+            Some("internal") => TransitionKind::Internal,
+            Some("local") => TransitionKind::Local,
+            _ => TransitionKind::External,
+        },
+        ..Transition::default()
+    };
+    let ends = ["source", "target"].map(|end| one(node, end).map(Node::key));
+    draft.arrows.push(Arrow { name: name(node).to_owned(), ..Arrow::new(node.key(), ends, label, node.origin()) });
+}
+
+fn variable(node: Node) -> Variable {
+    // What Gaphor cannot parse, such as a range, stays in the name.
+    let written = label::variable(name(node), node.origin());
+    Variable {
+        type_name: expression(node, "typeValue").or(one(node, "type").map(name)).map(str::to_owned).or(written.type_name),
+        length: expression(node, "upperValue").and_then(label::length).or(written.length),
+        initial: expression(node, "defaultValue").and_then(label::initial_value).or(written.initial),
+        ..written
+    }
+}
+
+fn classifier(draft: &mut Draft, node: Node) {
+    let mut classifier = Classifier::new(node.key(), name(node), node.origin());
+    if node.tag() == "Signal" {
+        draft.stereotype(node.key(), "signal", &node.location());
+    }
+    classifier.bases = all(node, "generalization").filter_map(|link| one(link, "general")).map(Node::key).collect();
+    for attribute in all(node, "ownedAttribute").filter(|attribute| attribute.child("association").is_none()) {
+        classifier.attributes.push((attribute.key(), variable(attribute)));
+        if matches!(value(attribute, "isStatic"), Some("1" | "True")) {
+            draft.stereotype(attribute.key(), "static", &attribute.location());
+        }
+    }
+    let operation = |own: Node| Operation { name: name(own).to_owned(), origin: own.origin(), ..Operation::default() };
+    classifier.operations = all(node, "ownedOperation").map(operation).collect();
+    draft.classifiers.push(classifier);
+}
+
+fn item(draft: &mut Draft, item: Node) -> Option<()> {
+    let (diagram, element) = (one(item, "diagram")?.key(), one(item, "subject")?.key());
+    let numbers_of = |node: Node, property: &str| numbers(value(node, property).unwrap_or_default());
+    let outwards = successors(Some(item), |item| one(*item, "parent")).take(DEEPEST);
+    let matrices: Vec<_> = outwards.map(|item| numbers_of(item, "matrix")).collect();
+    let absolute = |point: Point| matrices.iter().fold(point, |point, matrix| transform(matrix, point));
+    if item.tag() == "TransitionItem" {
+        let points: Vec<Point> = points(&numbers_of(item, "points")).into_iter().map(absolute).collect();
+        draft.layout.route(diagram, element, polyline(&points));
+    } else {
+        let Point { x, y } = absolute(points(&numbers_of(item, "top-left")).first().copied().unwrap_or_default());
+        let [width, height] = ["width", "height"].map(|size| numbers_of(item, size).first().copied().unwrap_or_default());
+        draft.layout.place(diagram, element, Bounds { x, y, width, height });
+    }
+    Some(())
+}

@@ -1,0 +1,199 @@
+//! PlantUML's outer layer: diagrams, comments, includes, simple macros, and the lines that only style a picture.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::{Block, LONGEST_LINE, Line, keyword, name};
+use crate::diagnostic::Diagnostic;
+use crate::import::Source;
+use crate::import::draft::Draft;
+use crate::import::files::{Files, identity};
+
+const DEEPEST_INCLUDE: usize = 20;
+const STYLING: [&str; 14] = [
+    "skinparam", "skin", "hide", "show", "scale", "caption", "header", "footer", "mainframe", "allowmixing",
+    "allow_mixing", "set", "url", "sprite",
+];
+
+pub fn is_start(line: &str) -> bool {
+    line.trim_start().get(..9).is_some_and(|head| head.eq_ignore_ascii_case("@startuml"))
+}
+
+struct Preprocessor<'a> {
+    files: &'a mut Files,
+    draft: &'a mut Draft,
+    blocks: Vec<Block>,
+    is_open: bool,
+    macros: HashMap<String, String>,
+    /// For each open `!ifdef`, whether its lines count.
+    conditions: Vec<bool>,
+    included: HashSet<PathBuf>,
+}
+
+pub fn blocks(source: &Source, files: &mut Files, draft: &mut Draft) -> Result<Vec<Block>, Diagnostic> {
+    let (blocks, macros, conditions, included) = Default::default();
+    let mut reader = Preprocessor { files, draft, blocks, is_open: false, macros, conditions, included };
+    reader.file(source, 0)?;
+    if reader.is_open {
+        let end = source.text.trim_end().len();
+        return Err(source.error("import::syntax", "the file ends before `@enduml`", end..end));
+    }
+    reader.blocks.iter_mut().for_each(drop_styling);
+    Ok(reader.blocks)
+}
+
+/// The lines of a file without comments. A backslash at the end continues a line.
+fn uncommented(source: &Source) -> Vec<Line> {
+    let (mut lines, mut in_comment, mut continues) = (Vec::<Line>::new(), false, false);
+    for (at, raw) in source.lines() {
+        let (mut text, mut rest) = (String::new(), raw);
+        if !in_comment && raw.trim_start().starts_with('\'') {
+            continue;
+        }
+        while let Some((before, after)) = rest.split_once(if in_comment { "'/" } else { "/'" }) {
+            text.push_str(if in_comment { "" } else { before });
+            (rest, in_comment) = (after, !in_comment);
+        }
+        text.push_str(if in_comment { "" } else { rest });
+        let kept = text.trim().strip_suffix('\\').unwrap_or(text.trim());
+        match lines.last_mut() {
+            Some(last) if continues => last.text.push_str(kept),
+            _ if kept.is_empty() => {}
+            _ => lines.push(Line { text: kept.to_owned(), location: source.location(at + raw.len() - raw.trim_start().len()) }),
+        }
+        continues = text.trim().ends_with('\\');
+    }
+    lines
+}
+
+impl Preprocessor<'_> {
+    fn file(&mut self, source: &Source, depth: usize) -> Result<(), Diagnostic> {
+        for mut line in uncommented(source) {
+            if is_start(&line.text) || line.text.to_lowercase().starts_with("@enduml") {
+                // An included diagram becomes part of the one that includes it.
+                if depth == 0 {
+                    self.boundary(line)?;
+                }
+            } else if !self.is_open {
+            } else if line.text.starts_with('!') {
+                self.directive(&line, source, depth)?;
+            } else if self.conditions.iter().all(|&holds| holds) {
+                line.text = self.expanded(&line)?;
+                self.blocks.last_mut().into_iter().zip([line]).for_each(|(block, line)| block.lines.push(line));
+            }
+        }
+        Ok(())
+    }
+
+    fn boundary(&mut self, line: Line) -> Result<(), Diagnostic> {
+        if !self.conditions.is_empty() {
+            return Err(line.error("import::syntax", "an `!endif` is missing before this"));
+        }
+        self.is_open = is_start(&line.text);
+        if self.is_open {
+            let name = line.text[9..].trim().trim_start_matches("(id=").trim_matches(['"', '(', ')']);
+            self.blocks.push(Block::new(name, false, line.location));
+            self.macros.clear();
+            self.included.clear();
+        }
+        Ok(())
+    }
+
+    fn expanded(&self, line: &Line) -> Result<String, Diagnostic> {
+        let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+        let mut text = String::new();
+        for piece in line.text.split_inclusive(|c| !is_word(c)) {
+            let word = piece.trim_end_matches(|c| !is_word(c));
+            text.extend([self.macros.get(word).map_or(word, String::as_str), &piece[word.len()..]]);
+            if text.len() > LONGEST_LINE {
+                return Err(line.error("import::limit", format!("the line is longer than {LONGEST_LINE} bytes")));
+            }
+        }
+        Ok(text)
+    }
+
+    fn directive(&mut self, line: &Line, source: &Source, depth: usize) -> Result<(), Diagnostic> {
+        let (word, rest) = line.text[1..].split_once(char::is_whitespace).map_or((&line.text[1..], ""), |(word, rest)| (word, rest.trim()));
+        let value = |text: &str| self.expanded(&Line { text: text.trim().to_owned(), location: line.location.clone() });
+        match word.to_lowercase().as_str() {
+            "ifdef" | "ifndef" if self.conditions.len() < DEEPEST_INCLUDE => self.conditions.push(self.macros.contains_key(rest) == (word.len() == 5)),
+            "else" => self.conditions.last_mut().into_iter().for_each(|holds| *holds = !*holds),
+            "endif" => _ = self.conditions.pop(),
+            other if other != "if" && self.conditions.contains(&false) => {}
+            "theme" | "pragma" | "startsub" | "endsub" | "log" => {}
+            "include" | "include_once" | "include_many" | "includeurl" => self.include(line, rest, word == "include_many", source, depth)?,
+            "undef" => _ = self.macros.remove(rest),
+            "define" if name(rest).is_some_and(|(name, _)| !rest[name.len()..].starts_with('(')) => {
+                let (name, text) = name(rest).unwrap_or_default();
+                self.macros.insert(name.to_owned(), value(text)?);
+            }
+            _ if word.starts_with('$') && line.text.contains('=') && !line.text.contains('%') => {
+                let (name, text) = line.text[1..].split_once('=').unwrap_or_default();
+                self.macros.insert(name.trim_end_matches(['?', ' ']).to_owned(), value(text.trim().trim_matches('"'))?);
+            }
+            _ => {
+                let error = line.error("import::syntax", format!("this use of `!{word}` is not supported"));
+                return Err(error.with_help("expand it with `plantuml -preproc`, and check the result"));
+            }
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, line: &Line, target: &str, again: bool, source: &Source, depth: usize) -> Result<(), Diagnostic> {
+        let target = target.trim_matches('"');
+        if target.starts_with(['<', '\\']) || target.contains("//") {
+            self.draft.dropped(format!("{target} is not a local file, and is not read"), &line.location);
+            return Ok(());
+        } else if depth >= DEEPEST_INCLUDE {
+            return Err(line.error("import::limit", format!("includes are nested more than {DEEPEST_INCLUDE} deep")));
+        }
+        let path = Path::new(&*source.name).with_file_name(target);
+        if !path.is_file() {
+            return Err(line.error("import::reference", format!("cannot find {}", path.display())));
+        } else if self.included.insert(identity(&path)) || again {
+            let included = self.files.source(&path)?;
+            self.file(&included, depth + 1)?;
+        }
+        Ok(())
+    }
+}
+
+/// Takes out the title, and all that says only how the picture looks.
+fn drop_styling(block: &mut Block) {
+    let mut lines = std::mem::take(&mut block.lines).into_iter();
+    let mut in_note = false;
+    while let Some(line) = lines.next() {
+        let text = line.text.to_lowercase();
+        // A state may be named `Header` or `Show`.
+        let after = |word: &str| keyword(&text, word).filter(|rest| !rest.starts_with(['-', '<']) && (word == "title" || !rest.starts_with(':')));
+        let mut until = |end: &str| -> Vec<String> {
+            lines.by_ref().map(|line| line.text).take_while(|text| text.to_lowercase().replace(' ', "") != end).collect()
+        };
+        if in_note || after("note").is_some() {
+            in_note = if in_note { text.replace(' ', "") != "endnote" } else { !text.contains([':', '"']) };
+            block.lines.push(line);
+        } else if let Some(title) = after("title") {
+            let own = keyword(&line.text, "title").unwrap_or_default();
+            block.title = if title.is_empty() { until("endtitle").join(" ") } else { own.trim_matches([':', ' ', '"']).to_owned() };
+        } else if after("legend").is_some() {
+            let words = text.split_whitespace().skip(1).all(|word| matches!(word, "left" | "right" | "top" | "bottom" | "center"));
+            words.then(|| until("endlegend"));
+        } else if matches!(text.as_str(), "header" | "footer") {
+            until(&format!("end{text}"));
+        } else if text.starts_with("<style>") {
+            (!text.ends_with("</style>")).then(|| until("</style>"));
+        } else if STYLING.iter().any(|word| after(word).is_some()) {
+            let mut depth = usize::from(text.ends_with('{'));
+            while let Some(inner) = (depth > 0).then(|| lines.next()).flatten() {
+                depth = (depth + inner.text.matches('{').count()).saturating_sub(inner.text.matches('}').count());
+            }
+        } else if !is_placement(&text) {
+            block.lines.push(line);
+        }
+    }
+}
+
+fn is_placement(line: &str) -> bool {
+    let words: Vec<&str> = line.split_whitespace().take(5).collect();
+    matches!(words[..], [_, "to", _, "direction"] | ["left" | "right" | "center", "header" | "footer", ..])
+}

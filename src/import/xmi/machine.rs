@@ -1,0 +1,101 @@
+//! State machines in XMI 2.
+
+use super::documents::{metaclass, reference};
+use super::{Editor, Reader, visual_paradigm};
+use crate::import::draft::{Area, Arrow, Inner, Key, Machine, Vertex};
+use crate::import::label;
+use crate::import::tree::Node;
+use crate::model::{StateKind, Transition, TransitionKind};
+
+impl<'a> Reader<'a> {
+    pub(super) fn machine(&mut self, node: Node<'a>) {
+        if visual_paradigm::wrapped(node).is_some() {
+            return;
+        }
+        let is_wrapper = node.name().starts_with("EA_StateMachine");
+        let name = node.parent().filter(|_| is_wrapper).unwrap_or(node).name().to_owned();
+        let class = node.ancestors().find(|above| !matches!(metaclass(*above), "StateMachine" | "Region" | "State"));
+        let mut owner = class.filter(|class| !matches!(metaclass(*class), "Package" | "Model")).map(Node::key);
+        // A machine is a class in UML, and may have attributes of its own.
+        if node.child("ownedAttribute").or(node.child("ownedOperation")).is_some() {
+            self.classifier(node);
+            owner = owner.or(Some(node.key()));
+        }
+        self.draft.machines.push(Machine { key: node.key(), name, owner, origin: node.origin() });
+        self.contents(node);
+    }
+
+    /// Reads what a machine, a region or a state holds.
+    fn contents(&mut self, owner: Node<'a>) {
+        let inherited = ["extendedStateMachine", "extendedRegion", "redefinedState"];
+        if inherited.iter().any(|property| owner.get(property).is_some() || owner.child(property).is_some()) {
+            self.draft.dropped(format!("what `{}` inherits from another state machine is left out", owner.name()), &owner.location());
+        }
+        for child in owner.children() {
+            match (child.tag(), reference(child)) {
+                ("region" | "subvertex" | "transition", Some(reference)) if child.get("href").is_some() => {
+                    self.draft.dropped(format!("the {} `{reference}` is kept in another file, and is left out", child.tag()), &child.location());
+                }
+                (_, Some(_)) => {}
+                ("region", _) => {
+                    let name = Some(child.name()).filter(|name| !name.starts_with("EA_Region") && *name != "<anonymous>");
+                    let name = name.unwrap_or_default().to_owned();
+                    self.draft.areas.push(Area { key: child.key(), owner: owner.key(), name, origin: child.origin() });
+                    self.contents(child);
+                }
+                ("subvertex" | "connectionPoint" | "connection", _) => self.vertex(child, owner.key()),
+                ("transition", _) => self.transition(child),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn vertex(&mut self, node: Node<'a>, owner: Key) {
+        let location = node.location();
+        let kind = match metaclass(node) {
+            "Pseudostate" if visual_paradigm::marker(node) == Some("terminate") => StateKind::Terminate,
+            "Pseudostate" | "connectionPoint" => self.draft.pseudostate_kind(node.get("kind"), &location),
+            "FinalState" => StateKind::Final,
+            _ => StateKind::State,
+        };
+        let mut vertex = Vertex::new(node.key(), owner, node.name(), kind, node.origin());
+        if node.tag() == "connection" || metaclass(node) == "ConnectionPointReference" {
+            let point = self.documents.one(node, "entry").or(self.documents.one(node, "exit"));
+            vertex.stands_for = Some(point.map_or(Inner::Named(node.name().to_owned()), |point| Inner::Key(point.key())));
+            return self.draft.vertices.push(vertex);
+        }
+        let state = &mut vertex.state;
+        (state.entry, state.activity, state.exit) = (self.action(node, "entry"), self.action(node, "doActivity"), self.action(node, "exit"));
+        state.invariant = self.condition(node, "stateInvariant");
+        state.defer = self.triggers(node, "deferrableTrigger");
+        let submachine = self.needed(node, "submachine");
+        vertex.submachine = submachine.map(|machine| visual_paradigm::wrapped(machine).unwrap_or(machine).key());
+        if let Some(reference) = self.documents.dangling(node, "submachine") {
+            self.draft.missing(&format!("`{reference}`, the submachine of {}", node.name()), &location);
+        }
+        // A machine drawn in place of a vertex is a composite state.
+        if metaclass(node) == "StateMachine" {
+            self.seen.insert(node.key());
+        }
+        self.draft.vertices.push(vertex);
+        self.contents(node);
+    }
+
+    pub(super) fn transition(&mut self, node: Node<'a>) {
+        let kind = match node.get("kind").unwrap_or_default().to_lowercase().as_str() {
+            "internal" => TransitionKind::Internal,
+            // Enterprise Architect says this of every transition.
+            "local" if self.editor != Editor::EnterpriseArchitect => TransitionKind::Local,
+            _ => TransitionKind::External,
+        };
+        let label = Transition {
+            trigger: label::joined(self.triggers(node, "trigger"), ", "),
+            guard: self.condition(node, "guard").or_else(|| self.condition(node, "preCondition")),
+            effect: self.action(node, "effect"),
+            kind,
+            ..Transition::default()
+        };
+        let ends = ["source", "target"].map(|end| self.documents.one(node, end).map(Node::key));
+        self.draft.arrows.push(Arrow { name: node.name().to_owned(), ..Arrow::new(node.key(), ends, label, node.origin()) });
+    }
+}
