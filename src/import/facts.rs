@@ -8,14 +8,40 @@ use crate::model::{Class, KernelKind, KernelObject, Number, Order, Protocol, Sta
 pub type Names = &'static [&'static str];
 
 pub const STATE_FACTS: Names = &["end", "progress", "urgent", "duration", "invariant", "defer", "submachine"];
-pub const CLASS_FACTS: Names = &["instances", "priority", "autostart", "inbox", "queue", "fair", "period", "phase", "level"];
+pub const CLASS_FACTS: Names =
+    &["instances", "priority", "autostart", "inbox", "queue", "fair", "period", "phase", "level"];
 pub const KERNEL_FACTS: Names = &[
-    "instances", "wait_order", "created", "count", "max", "pattern", "multiple", "clear", "capacity", "type",
-    "message_order", "pool", "protocol", "ceiling", "blocks",
+    "instances",
+    "wait_order",
+    "created",
+    "count",
+    "max",
+    "pattern",
+    "multiple",
+    "clear",
+    "capacity",
+    "type",
+    "message_order",
+    "pool",
+    "protocol",
+    "ceiling",
+    "blocks",
 ];
 pub const ROLES: Names = &[
-    "task", "interrupt", "process", "cyclic", "alarm", "semaphore", "eventflag", "dataqueue", "mailbox", "mutex",
-    "mempool", "shared", "constants", "signal",
+    "task",
+    "interrupt",
+    "process",
+    "cyclic",
+    "alarm",
+    "semaphore",
+    "eventflag",
+    "dataqueue",
+    "mailbox",
+    "mutex",
+    "mempool",
+    "shared",
+    "constants",
+    "signal",
 ];
 const FLAGS: Names = &["end", "progress", "urgent", "autostart", "fair", "multiple", "clear", "created", "wrap"];
 
@@ -117,9 +143,11 @@ fn assigned<'a>(name: &str, after: &'a str) -> Option<&'a str> {
     let is_plain = |value: &&str| {
         let (word, rest) = leading_word(value.trim_start());
         spelling(name, &["invariant", "defer"]).is_some()
-            || ((word.parse::<u64>().is_ok() || word.parse::<bool>().is_ok()) && (rest.is_empty() || rest.starts_with(',')))
+            || ((word.parse::<u64>().is_ok() || word.parse::<bool>().is_ok())
+                && (rest.is_empty() || rest.starts_with(',')))
     };
-    let value = after.strip_prefix('=').filter(|value| !value.starts_with('=')).or(after.strip_prefix(':').filter(is_plain));
+    let value =
+        after.strip_prefix('=').filter(|value| !value.starts_with('=')).or(after.strip_prefix(':').filter(is_plain));
     value.filter(|_| !name.is_empty())
 }
 
@@ -141,7 +169,8 @@ pub struct Applier<'a> {
 
 impl Applier<'_> {
     fn invalid<T>(&mut self, fact: &Fact, expected: &str) -> Option<T> {
-        let message = format!("`{}` must be {expected}, not `{}`", fact.name, fact.value.as_deref().unwrap_or_default());
+        let message =
+            format!("`{}` must be {expected}, not `{}`", fact.name, fact.value.as_deref().unwrap_or_default());
         self.diagnostics.push(Diagnostic::error("import::fact", message).on(self.element).at(fact.location.as_ref()));
         None
     }
@@ -157,7 +186,8 @@ impl Applier<'_> {
     fn choice<T: Copy>(&mut self, fact: &Fact, choices: &[(&[&str], T)]) -> Option<T> {
         let word = fact.value.as_deref().unwrap_or("true").to_lowercase();
         let found = choices.iter().find(|(words, _)| words.contains(&word.as_str())).map(|(_, choice)| *choice);
-        found.or_else(|| self.invalid(fact, &choices.iter().map(|(words, _)| words[0]).collect::<Vec<_>>().join(" or ")))
+        found
+            .or_else(|| self.invalid(fact, &choices.iter().map(|(words, _)| words[0]).collect::<Vec<_>>().join(" or ")))
     }
 
     pub fn flag(&mut self, fact: &Fact) -> Option<bool> {
@@ -183,7 +213,8 @@ impl Applier<'_> {
         let is_slip = near.is_some_and(|near| near.len() > 3 && strsim::osa_distance(near, &fact.name) <= 1);
         if fact.meant || is_slip {
             let warning = dropped(format!("`{}` means nothing on {}", fact.name, self.element), fact.location.as_ref());
-            self.diagnostics.push(warning.on(self.element).suggesting(&fact.name, known().filter(|name| *name != fact.name)));
+            self.diagnostics
+                .push(warning.on(self.element).suggesting(&fact.name, known().filter(|name| *name != fact.name)));
         }
     }
 
@@ -202,7 +233,9 @@ impl Applier<'_> {
                         (first, second) => first.or(second),
                     }
                 }
-                "defer" => state.defer.extend(self.text(fact).iter().flat_map(|list| list.split(',')).filter_map(label::text)),
+                "defer" => {
+                    state.defer.extend(self.text(fact).iter().flat_map(|list| list.split(',')).filter_map(label::text))
+                }
                 "submachine" | "uml2check" => {}
                 _ => self.unused(fact, &[STATE_FACTS]),
             }
@@ -212,7 +245,10 @@ impl Applier<'_> {
     pub fn class(&mut self, class: &mut Class, facts: &[Fact]) {
         for role in stereotypes(facts).filter_map(class_role) {
             if class.stereotype.replace(role).is_some_and(|other| other != role) {
-                let error = Diagnostic::error("import::fact", format!("{} has two stereotypes that exclude each other", self.element));
+                let error = Diagnostic::error(
+                    "import::fact",
+                    format!("{} has two stereotypes that exclude each other", self.element),
+                );
                 self.diagnostics.push(error.on(self.element).at(class.origin.location.as_ref()));
             }
         }

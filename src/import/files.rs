@@ -89,13 +89,17 @@ pub fn locate(from: &Path, reference: &str) -> Option<PathBuf> {
 
 /// The models in a `.mdzip` or `.zargo`, then its diagrams.
 pub fn unpack(name: &str, bytes: &[u8]) -> Result<Vec<Source>, Diagnostic> {
-    let broken = |error| Diagnostic::error("import::syntax", format!("the archive is damaged: {error}")).at(Some(&start_of(name)));
+    let broken = |error| {
+        Diagnostic::error("import::syntax", format!("the archive is damaged: {error}")).at(Some(&start_of(name)))
+    };
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
     let (mut models, mut diagrams, mut room) = (Vec::new(), Vec::new(), LARGEST_FILE);
     for index in 0..archive.len() {
         let file = archive.by_index(index).map_err(broken)?;
         let member = String::from_utf8_lossy(file.name_raw()).into_owned();
-        let is_model = [".mdxml", ".xmi", ".xml", "uml_model.model", "uml_model.shared_model"].iter().any(|end| member.ends_with(end));
+        let is_model = [".mdxml", ".xmi", ".xml", "uml_model.model", "uml_model.shared_model"]
+            .iter()
+            .any(|end| member.ends_with(end));
         if member.starts_with("proxy.") || !(is_model || member.ends_with(".pgml") || member.starts_with("BINARY-")) {
             continue;
         }
@@ -107,7 +111,9 @@ pub fn unpack(name: &str, bytes: &[u8]) -> Result<Vec<Source>, Diagnostic> {
         } else {
             // Images and other attachments lie beside the diagrams.
             let diagram = Source::decode(&member, &content).ok();
-            diagrams.extend(diagram.filter(|source| source.text.contains("<mdOwnedViews") || source.text.contains("<pgml")));
+            diagrams.extend(
+                diagram.filter(|source| source.text.contains("<mdOwnedViews") || source.text.contains("<pgml")),
+            );
         }
     }
     if models.is_empty() {

@@ -30,7 +30,9 @@ fn one<'a>(owner: Node<'a>, property: &'a str) -> Option<Node<'a>> {
 
 /// A property that older files keep as text, and newer ones as an element with a value.
 fn expression<'a>(owner: Node<'a>, property: &'a str) -> Option<&'a str> {
-    value(owner, property).or_else(|| one(owner, property).and_then(|inner| value(inner, "value").or(value(inner, "body")).or(value(inner, "name"))))
+    value(owner, property).or_else(|| {
+        one(owner, property).and_then(|inner| value(inner, "value").or(value(inner, "body")).or(value(inner, "name")))
+    })
 }
 
 fn action<'a>(owner: Node<'a>, property: &'a str) -> Option<String> {
@@ -61,7 +63,10 @@ pub fn read(root: Node) -> Draft {
                 draft.enumerations.push(Enumeration { name, literals, origin });
             }
             "Comment" => {
-                let (text, on) = (value(node, "body").unwrap_or_default().to_owned(), all(node, "annotatedElement").map(Node::key).collect());
+                let (text, on) = (
+                    value(node, "body").unwrap_or_default().to_owned(),
+                    all(node, "annotatedElement").map(Node::key).collect(),
+                );
                 draft.comments.push(Comment { key, text, on, location: node.location() });
             }
             tag if tag.ends_with("Item") => _ = item(&mut draft, node),
@@ -74,7 +79,8 @@ pub fn read(root: Node) -> Draft {
 
 fn stereotypes(draft: &mut Draft, node: Node) {
     for applied in all(node, "appliedStereotype") {
-        all(applied, "classifier").for_each(|stereotype| draft.stereotype(node.key(), name(stereotype), &applied.location()));
+        all(applied, "classifier")
+            .for_each(|stereotype| draft.stereotype(node.key(), name(stereotype), &applied.location()));
         for slot in all(applied, "slot") {
             let tag = one(slot, "definingFeature").map(name).unwrap_or_default();
             draft.tag(node.key(), tag, expression(slot, "value"), &slot.location());
@@ -90,7 +96,8 @@ fn vertex(draft: &mut Draft, node: Node, owner: Key) {
     };
     let mut vertex = Vertex::new(node.key(), owner, name(node), kind, node.origin());
     let state = &mut vertex.state;
-    (state.entry, state.activity, state.exit) = (action(node, "entry"), action(node, "doActivity"), action(node, "exit"));
+    (state.entry, state.activity, state.exit) =
+        (action(node, "entry"), action(node, "doActivity"), action(node, "exit"));
     vertex.submachine = one(node, "submachine").map(Node::key);
     draft.vertices.push(vertex);
 }
@@ -115,7 +122,10 @@ fn variable(node: Node) -> Variable {
     // What Gaphor cannot parse, such as a range, stays in the name.
     let written = label::variable(name(node), node.origin());
     Variable {
-        type_name: expression(node, "typeValue").or(one(node, "type").map(name)).map(str::to_owned).or(written.type_name),
+        type_name: expression(node, "typeValue")
+            .or(one(node, "type").map(name))
+            .map(str::to_owned)
+            .or(written.type_name),
         length: expression(node, "upperValue").and_then(label::length).or(written.length),
         initial: expression(node, "defaultValue").and_then(label::initial_value).or(written.initial),
         ..written
@@ -150,7 +160,8 @@ fn item(draft: &mut Draft, item: Node) -> Option<()> {
         draft.layout.route(diagram, element, polyline(&points));
     } else {
         let Point { x, y } = absolute(points(&numbers_of(item, "top-left")).first().copied().unwrap_or_default());
-        let [width, height] = ["width", "height"].map(|size| numbers_of(item, size).first().copied().unwrap_or_default());
+        let [width, height] =
+            ["width", "height"].map(|size| numbers_of(item, size).first().copied().unwrap_or_default());
         draft.layout.place(diagram, element, Bounds { x, y, width, height });
     }
     Some(())

@@ -17,7 +17,11 @@ pub fn joined<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, separator: &str
 /// A guard from a field of its own, where some people type the brackets too.
 pub fn guard(raw: &str) -> Option<String> {
     let raw = raw.trim();
-    text(raw.strip_prefix('[').filter(|rest| outside_brackets(rest, &[']']) == rest.len().checked_sub(1)).map_or(raw, |rest| rest.strip_suffix(']').unwrap_or(rest)))
+    text(
+        raw.strip_prefix('[')
+            .filter(|rest| outside_brackets(rest, &[']']) == rest.len().checked_sub(1))
+            .map_or(raw, |rest| rest.strip_suffix(']').unwrap_or(rest)),
+    )
 }
 
 /// `after(5)` from `5`, unless the text says `after`, `at` or `when` itself.
@@ -47,7 +51,9 @@ pub fn outside_brackets(text: &str, wanted: &[char]) -> Option<usize> {
 
 pub fn parse(label: &str) -> Transition {
     let marked = |word: &str| {
-        [format!("<<{word}>>"), format!("«{word}»")].iter().find_map(|mark| label.trim_start().strip_prefix(mark.as_str()))
+        [format!("<<{word}>>"), format!("«{word}»")]
+            .iter()
+            .find_map(|mark| label.trim_start().strip_prefix(mark.as_str()))
     };
     let (kind, label) = match (marked("local"), marked("internal")) {
         (Some(rest), _) => (TransitionKind::Local, rest),
@@ -88,7 +94,8 @@ fn action_keyword(word: &str) -> Option<&'static str> {
 
 /// Whether text after a line break begins something new, and does not continue an action.
 pub fn starts_compartment_line(text: &str, location: &Location) -> bool {
-    let is_trigger = |head: &str| !head.trim().is_empty() && !head.split('[').next().unwrap_or(head).contains(['=', ';']);
+    let is_trigger =
+        |head: &str| !head.trim().is_empty() && !head.split('[').next().unwrap_or(head).contains(['=', ';']);
     outside_brackets(text, &['/']).is_some_and(|at| is_trigger(&text[..at]))
         || facts::parse(text, location).is_some_and(|facts| facts::any_known(&facts, &[STATE_FACTS]))
 }
@@ -136,8 +143,12 @@ pub fn compartment_line(draft: &mut Draft, vertex: usize, line: &str, location: 
 fn looks_like_code(line: &str) -> bool {
     let is_call = |(before, _): (&str, &str)| before.ends_with(|c: char| c.is_alphanumeric());
     let first_word = line.split_whitespace().next().unwrap_or_default();
-    line.contains(['=', ';', '[']) || line.contains("++") || line.contains("--") || line.split_once('(').is_some_and(is_call)
-        || first_word == "send" || action_keyword(first_word).is_some()
+    line.contains(['=', ';', '['])
+        || line.contains("++")
+        || line.contains("--")
+        || line.split_once('(').is_some_and(is_call)
+        || first_word == "send"
+        || action_keyword(first_word).is_some()
 }
 
 pub fn initial_value(raw: &str) -> Option<Initial> {
@@ -163,7 +174,8 @@ pub fn length(multiplicity: &str) -> Option<Number> {
 
 /// `name : type[length] = initial`, or as in C.
 pub fn variable(declaration: &str, origin: Origin) -> Variable {
-    let (head, initial) = declaration.trim_end_matches(';').split_once('=').unwrap_or((declaration.trim_end_matches(';'), ""));
+    let (head, initial) =
+        declaration.trim_end_matches(';').split_once('=').unwrap_or((declaration.trim_end_matches(';'), ""));
     let (head, size) = match head.split_once('[').and_then(|(before, rest)| Some((before, rest.split_once(']')?))) {
         Some((before, (size, after))) => (format!("{before}{after}"), size),
         None => (head.to_owned(), ""),
@@ -174,7 +186,14 @@ pub fn variable(declaration: &str, origin: Origin) -> Variable {
         (None, None) => (head.as_str(), ""),
     };
     let length = if size.contains("..") { length(size) } else { text(size).map(|size| Number::from_text(&size)) };
-    Variable { name: name.trim().to_owned(), type_name: text(type_name), length, initial: initial_value(initial), wrap: None, origin }
+    Variable {
+        name: name.trim().to_owned(),
+        type_name: text(type_name),
+        length,
+        initial: initial_value(initial),
+        wrap: None,
+        origin,
+    }
 }
 
 /// `name(parameters)`, then a body in braces or after `/`. Nothing if it is no operation.

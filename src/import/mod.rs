@@ -83,9 +83,15 @@ fn find(path: &Path, files: &mut Files) -> Result<Found, Diagnostic> {
         None => Err(source.error("import::syntax", "the file is empty", 0..0)),
         Some('{') => {
             let tree = Tree::from_json(&source)?;
-            Ok(if tree.root().get("_type").is_some() { drawing(staruml::read(tree.root())) } else { Found::Json(json::read(&tree)) })
+            Ok(if tree.root().get("_type").is_some() {
+                drawing(staruml::read(tree.root()))
+            } else {
+                Found::Json(json::read(&tree))
+            })
         }
-        Some('<') if path.extension().is_some_and(|end| end == "di" || end == "notation") && model_beside.is_file() => find(&model_beside, files),
+        Some('<') if path.extension().is_some_and(|end| end == "di" || end == "notation") && model_beside.is_file() => {
+            find(&model_beside, files)
+        }
         Some('<') if source.text.trim_start().starts_with("<?xml") || !text::is_diagram(&source.text) => {
             read_xml(&files.with_referred(source)?, false).map(drawing)
         }

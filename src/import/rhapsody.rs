@@ -34,8 +34,10 @@ fn is_handle(node: Node) -> bool {
 }
 
 pub fn read(root: Node) -> Draft {
-    let objects = root.descendants().filter(|node| !is_handle(*node)).filter_map(|node| Some((node.value("_id")?, node)));
-    let mut reader = Reader { objects: objects.collect(), is_xml: root.tag() == "RhapsodyArchive", draft: Draft::default() };
+    let objects =
+        root.descendants().filter(|node| !is_handle(*node)).filter_map(|node| Some((node.value("_id")?, node)));
+    let mut reader =
+        Reader { objects: objects.collect(), is_xml: root.tag() == "RhapsodyArchive", draft: Draft::default() };
     let mut owners = HashMap::new();
     for class in root.descendants().filter(|node| matches!(node.tag(), "IClass" | "IActor" | "IEvent")) {
         owners.extend(reader.parts(class).into_iter().map(|part| (part.key(), class.key())));
@@ -57,14 +59,19 @@ impl<'a> Reader<'a> {
     fn object(&self, owner: Node<'a>, property: &'a str) -> Option<Node<'a>> {
         let held = owner.child(property)?;
         match held.children().next() {
-            Some(handle) if is_handle(handle) => self.objects.get(handle.value("_id").or(handle.value("_hid"))?).copied().or(Some(handle)),
+            Some(handle) if is_handle(handle) => {
+                self.objects.get(handle.value("_id").or(handle.value("_hid"))?).copied().or(Some(handle))
+            }
             Some(object) => Some(object),
             None => self.objects.get(held.text()).copied(),
         }
     }
 
     fn parts(&self, owner: Node<'a>) -> Vec<Node<'a>> {
-        let listed = owner.all("AggregatesList").flat_map(Node::children).filter_map(|value| self.objects.get(value.text()).copied());
+        let listed = owner
+            .all("AggregatesList")
+            .flat_map(Node::children)
+            .filter_map(|value| self.objects.get(value.text()).copied());
         let held = owner.children().flat_map(Node::children).flat_map(|object| match object.tag() {
             "IRPYRawContainer" if self.is_xml => object.children().collect(),
             "IRPYRawContainer" => object.all("value").flat_map(Node::children).collect(),
@@ -82,7 +89,9 @@ impl<'a> Reader<'a> {
         // Only line ends and tabs are escaped; any other `%` is the operator.
         let is_escaped = self.is_xml && raw.contains("%0");
         let escapes = ["%0D", "%0A", "%09"].into_iter().filter(|_| is_escaped);
-        label::text(&escapes.fold(Cow::from(raw), |text, escape| text.replace(escape, &percent_decode_str(escape).decode_utf8_lossy()).into()))
+        label::text(&escapes.fold(Cow::from(raw), |text, escape| {
+            text.replace(escape, &percent_decode_str(escape).decode_utf8_lossy()).into()
+        }))
     }
 
     fn facts(&mut self, object: Node<'a>) {
@@ -93,14 +102,17 @@ impl<'a> Reader<'a> {
         for tag in self.parts_of_kind(object, "ITag") {
             self.draft.tag(object.key(), name(tag), self.default_value(tag), &tag.location());
         }
-        if let Some(text) = self.object(object, "_description").and_then(|description| self.code(description, "_text")) {
+        if let Some(text) = self.object(object, "_description").and_then(|description| self.code(description, "_text"))
+        {
             let key = self.draft.new_key();
             self.draft.comments.push(Comment { key, text, on: vec![object.key()], location: object.location() });
         }
     }
 
     fn default_value(&self, object: Node<'a>) -> Option<&'a str> {
-        self.parts_of_kind(object, "ILiteralSpecification").find_map(|value| value.value("_value")).or(object.value("_defaultValue"))
+        self.parts_of_kind(object, "ILiteralSpecification")
+            .find_map(|value| value.value("_value"))
+            .or(object.value("_defaultValue"))
     }
 
     fn variable(&self, object: Node<'a>) -> Variable {
@@ -124,7 +136,12 @@ impl<'a> Reader<'a> {
             match part.tag() {
                 "IAttribute" | "IArgument" => {
                     classifier.attributes.push((part.key(), self.variable(part)));
-                    self.draft.tag(part.key(), "static", part.value("_static").filter(|flag| *flag == "1").and(Some("true")), &part.location());
+                    self.draft.tag(
+                        part.key(),
+                        "static",
+                        part.value("_static").filter(|flag| *flag == "1").and(Some("true")),
+                        &part.location(),
+                    );
                     self.facts(part);
                 }
                 "IPrimitiveOperation" => classifier.operations.push(Operation {
@@ -142,12 +159,18 @@ impl<'a> Reader<'a> {
     }
 
     fn enumeration(&mut self, node: Node<'a>) {
-        let literals = self.parts_of_kind(node, "IEnumerationLiteral").map(|literal| name(literal).to_owned()).collect();
+        let literals =
+            self.parts_of_kind(node, "IEnumerationLiteral").map(|literal| name(literal).to_owned()).collect();
         self.draft.enumerations.push(Enumeration { name: name(node).to_owned(), literals, origin: origin(node) });
     }
 
     fn chart(&mut self, chart: Node<'a>, owner: Option<Key>) {
-        self.draft.machines.push(Machine { key: chart.key(), name: name(chart).to_owned(), owner, origin: origin(chart) });
+        self.draft.machines.push(Machine {
+            key: chart.key(),
+            name: name(chart).to_owned(),
+            owner,
+            origin: origin(chart),
+        });
         let parts = self.parts(chart);
         let first_arrow = self.draft.arrows.len();
         for &part in &parts {
@@ -169,14 +192,19 @@ impl<'a> Reader<'a> {
     fn state(&mut self, state: Node<'a>, chart: Node<'a>) {
         let Some(parent) = self.object(state, "_parent") else { return };
         let (key, owner) = (state.key(), self.holder(state, "_parent", chart));
-        let [entry, exit] = ["_entryAction", "_exitAction"].map(|action| self.code(self.object(state, action)?, "_body"));
+        let [entry, exit] =
+            ["_entryAction", "_exitAction"].map(|action| self.code(self.object(state, action)?, "_body"));
         if parent.value("_stateType") == Some("And") {
             if entry.or(exit).is_some() {
-                self.draft.dropped(format!("the actions of the region `{}` itself are left out", name(state)), &state.location());
+                self.draft.dropped(
+                    format!("the actions of the region `{}` itself are left out", name(state)),
+                    &state.location(),
+                );
             }
             return self.draft.areas.push(Area { key, owner, name: name(state).to_owned(), origin: origin(state) });
         }
-        let kind = if state.value("_stateType") == Some("LocalTermination") { StateKind::Final } else { StateKind::State };
+        let kind =
+            if state.value("_stateType") == Some("LocalTermination") { StateKind::Final } else { StateKind::State };
         let mut vertex = Vertex::new(key, owner, name(state), kind, origin(state));
         (vertex.state.entry, vertex.state.exit) = (entry, exit);
         vertex.submachine = self.parts_of_kind(state, "IStateChart").next().map(Node::key);
@@ -185,7 +213,9 @@ impl<'a> Reader<'a> {
     }
 
     fn connector(&mut self, connector: Node<'a>, chart: Node<'a>) {
-        let stated = connector.value("_connectorType").unwrap_or(connector.tag().trim_start_matches('I').trim_end_matches("Connector"));
+        let stated = connector
+            .value("_connectorType")
+            .unwrap_or(connector.tag().trim_start_matches('I').trim_end_matches("Connector"));
         let word = match stated {
             // Guards after a condition connector are evaluated before anything is run.
             "Diagram" | "Condition" | "Branch" => "junction",
@@ -218,7 +248,9 @@ impl<'a> Reader<'a> {
             match part.tag() {
                 "IGuard" => label.guard = Some(body),
                 "IAction" => label.effect = Some(body),
-                _ => label.trigger = Some(body.strip_prefix("tm(").map_or(body.clone(), |time| format!("after({time}"))),
+                _ => {
+                    label.trigger = Some(body.strip_prefix("tm(").map_or(body.clone(), |time| format!("after({time}")))
+                }
             }
         }
         if object.value("_staticReaction") == Some("1") {
@@ -241,14 +273,23 @@ impl<'a> Reader<'a> {
     }
 
     fn diagram(&mut self, diagram: Node<'a>) {
-        let counted = |shape: Node<'a>, property| points(numbers(shape.value(property).unwrap_or_default()).get(1..).unwrap_or_default());
-        let views = self.parts(diagram).into_iter().chain(diagram.descendants()).filter(|view| view.tag().starts_with("CGI"));
+        let counted = |shape: Node<'a>, property| {
+            points(numbers(shape.value(property).unwrap_or_default()).get(1..).unwrap_or_default())
+        };
+        let views =
+            self.parts(diagram).into_iter().chain(diagram.descendants()).filter(|view| view.tag().starts_with("CGI"));
         for view in views.collect::<Vec<_>>() {
             let Some(element) = self.object(view, "m_pModelObject") else { continue };
             if view.tag() == "CGITrans" {
-                let [start, end] = [("m_pSource", "m_SourcePort"), ("m_pTarget", "m_TargetPort")]
-                    .map(|(shape, port)| self.absolute(self.object(view, shape)?, points(&numbers(view.value(port)?))).pop());
-                self.draft.layout.route(diagram.key(), element.key(), Route { start, bends: counted(view, "m_arrow"), end, label: None });
+                let [start, end] =
+                    [("m_pSource", "m_SourcePort"), ("m_pTarget", "m_TargetPort")].map(|(shape, port)| {
+                        self.absolute(self.object(view, shape)?, points(&numbers(view.value(port)?))).pop()
+                    });
+                self.draft.layout.route(
+                    diagram.key(),
+                    element.key(),
+                    Route { start, bends: counted(view, "m_arrow"), end, label: None },
+                );
             } else if let Some(bounds) = enclosing(&self.absolute(view, counted(view, "m_polygon"))) {
                 self.draft.layout.place(diagram.key(), element.key(), bounds);
             }

@@ -28,9 +28,16 @@ pub fn read(root: Node) -> Draft {
     for node in [root].into_iter().chain(root.descendants()) {
         let (key, owner) = (node.key(), node.parent().unwrap_or(root).key());
         match metaclass(node) {
-            "UMLStateMachine" => draft.machines.push(Machine { key, name: node.name().to_owned(), owner: Some(owner), origin: node.origin() }),
+            "UMLStateMachine" => draft.machines.push(Machine {
+                key,
+                name: node.name().to_owned(),
+                owner: Some(owner),
+                origin: node.origin(),
+            }),
             "UMLRegion" => draft.areas.push(Area { key, owner, name: node.name().to_owned(), origin: node.origin() }),
-            "UMLState" | "UMLFinalState" | "UMLPseudostate" | "UMLConnectionPointReference" => vertex(&mut draft, node, owner),
+            "UMLState" | "UMLFinalState" | "UMLPseudostate" | "UMLConnectionPointReference" => {
+                vertex(&mut draft, node, owner)
+            }
             "UMLTransition" => transition(&mut draft, node),
             "UMLClass" | "UMLSignal" | "UMLComponent" | "UMLActor" | "UMLInterface" => classifier(&mut draft, node),
             "UMLEnumeration" => {
@@ -140,9 +147,18 @@ fn classifier(draft: &mut Draft, node: Node) {
         draft.tag(attribute.key(), "readonly", attribute.get("isReadOnly"), &attribute.location());
     }
     for operation in node.all("operations") {
-        let parameters = operation.all("parameters").filter(|parameter| !parameter.is("direction", "return")).map(variable).collect();
+        let parameters = operation
+            .all("parameters")
+            .filter(|parameter| !parameter.is("direction", "return"))
+            .map(variable)
+            .collect();
         let body = operation.get("specification").and_then(label::text);
-        classifier.operations.push(Operation { name: operation.name().to_owned(), parameters, body, origin: operation.origin() });
+        classifier.operations.push(Operation {
+            name: operation.name().to_owned(),
+            parameters,
+            body,
+            origin: operation.origin(),
+        });
     }
     draft.classifiers.push(classifier);
 }
@@ -156,7 +172,9 @@ fn diagram(draft: &mut Draft, diagram: Node, owner: Key) {
     let mut anchors = HashMap::<Key, Vec<Key>>::new();
     for link in diagram.all("ownedViews").filter(|view| metaclass(*view) == "UMLNoteLinkView") {
         for (note, other) in [("head", "tail"), ("tail", "head")] {
-            if let (Some(note), Some(element)) = (referred(link, note), referred(link, other).and_then(|view| referred(view, "model"))) {
+            if let (Some(note), Some(element)) =
+                (referred(link, note), referred(link, other).and_then(|view| referred(view, "model")))
+            {
                 anchors.entry(note.key()).or_default().push(element.key());
             }
         }
@@ -164,12 +182,16 @@ fn diagram(draft: &mut Draft, diagram: Node, owner: Key) {
     for view in diagram.descendants() {
         match (metaclass(view), referred(view, "model")) {
             ("UMLNoteView", _) => {
-                let (text, on) = (view.get("text").unwrap_or_default().to_owned(), anchors.remove(&view.key()).unwrap_or(vec![owner]));
+                let (text, on) = (
+                    view.get("text").unwrap_or_default().to_owned(),
+                    anchors.remove(&view.key()).unwrap_or(vec![owner]),
+                );
                 draft.comments.push(Comment { key: view.key(), text, on, location: view.location() });
                 draft.layout.place(diagram.key(), view.key(), bounds(view));
             }
             ("UMLTransitionView", Some(element)) => {
-                let label = referred(view, "nameLabel").filter(|label| !label.is("visible", "false")).map(bounds).map(centre);
+                let label =
+                    referred(view, "nameLabel").filter(|label| !label.is("visible", "false")).map(bounds).map(centre);
                 let route = polyline(&points(&numbers(view.get("points").unwrap_or_default())));
                 draft.layout.route(diagram.key(), element.key(), Route { label, ..route });
             }

@@ -38,7 +38,13 @@ impl Copy {
     }
 }
 
-pub fn expand(graph: &Graph, machine: &Machine, class: &mut Class, room: &mut usize, diagnostics: &mut Vec<Diagnostic>) {
+pub fn expand(
+    graph: &Graph,
+    machine: &Machine,
+    class: &mut Class,
+    room: &mut usize,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let (paths, open_machines, transitions, notes) = Default::default();
     let mut expander = Expander { graph, diagnostics, room, paths, open_machines, transitions, notes };
     match expander.machine(machine.key, "", 0) {
@@ -47,8 +53,12 @@ pub fn expand(graph: &Graph, machine: &Machine, class: &mut Class, room: &mut us
     }
     let Expander { mut transitions, mut notes, .. } = expander;
     let index = VertexIndex::new(class);
-    let short: HashMap<&str, &str> =
-        index.vertices.iter().enumerate().map(|(number, vertex)| (vertex.path.as_str(), index.reference(number))).collect();
+    let short: HashMap<&str, &str> = index
+        .vertices
+        .iter()
+        .enumerate()
+        .map(|(number, vertex)| (vertex.path.as_str(), index.reference(number)))
+        .collect();
     let ends = transitions.iter_mut().flat_map(|transition| [&mut transition.source, &mut transition.target]);
     for path in ends.chain(notes.iter_mut().flat_map(|note| &mut note.on)) {
         *path = short[path.as_str()].to_owned();
@@ -74,7 +84,12 @@ impl Expander<'_> {
                 continue;
             };
             self.spend(size([&drawn.trigger, &drawn.guard, &drawn.effect]) + source.len() + target.len())?;
-            self.transitions.push(Transition { source, target, route: layout.course(copy.diagram, arrow.key), ..drawn.clone() });
+            self.transitions.push(Transition {
+                source,
+                target,
+                route: layout.course(copy.diagram, arrow.key),
+                ..drawn.clone()
+            });
         }
         // A submachine's notes have their place on another diagram.
         for comment in contents.comments.iter().filter(|_| depth == 0) {
@@ -89,8 +104,12 @@ impl Expander<'_> {
     fn spend(&mut self, bytes: usize) -> Result<(), Diagnostic> {
         if self.open_machines.len() > 1 {
             *self.room = self.room.checked_sub(bytes).ok_or_else(|| {
-                Diagnostic::error("import::limit", "the submachines expand into too many states")
-                    .at(self.graph.machines[&self.open_machines[0]].origin.location.as_ref())
+                Diagnostic::error("import::limit", "the submachines expand into too many states").at(self
+                    .graph
+                    .machines[&self.open_machines[0]]
+                    .origin
+                    .location
+                    .as_ref())
             })?;
         }
         Ok(())
@@ -102,7 +121,13 @@ impl Expander<'_> {
             self.spend(size([]))?;
             let states = self.states(area.key, prefix, depth, copy)?;
             let bounds = self.graph.draft.layout.bounds(copy.diagram, area.key);
-            regions.push(Region { name: area.name.clone(), initial: None, states, bounds, origin: area.origin.clone() });
+            regions.push(Region {
+                name: area.name.clone(),
+                initial: None,
+                states,
+                bounds,
+                origin: area.origin.clone(),
+            });
         }
         regions.retain(|region| !region.states.is_empty());
         let mut loose = self.states(owner, prefix, depth, copy)?;
@@ -119,9 +144,14 @@ impl Expander<'_> {
         for vertex in self.graph.vertices_in.get(&owner).into_iter().flatten() {
             let location = vertex.state.origin.location.as_ref();
             let degree = self.graph.degrees.get(&vertex.key).copied().unwrap_or_default();
-            self.spend(size([&vertex.state.entry, &vertex.state.activity, &vertex.state.exit]) + prefix.len() + vertex.state.name.len())?;
+            self.spend(
+                size([&vertex.state.entry, &vertex.state.activity, &vertex.state.exit])
+                    + prefix.len()
+                    + vertex.state.name.len(),
+            )?;
             if depth >= DEEPEST {
-                return Err(Diagnostic::error("import::limit", format!("states are nested more than {DEEPEST} deep")).at(location));
+                return Err(Diagnostic::error("import::limit", format!("states are nested more than {DEEPEST} deep"))
+                    .at(location));
             } else if vertex.state.kind == StateKind::Initial && degree == (0, 0) {
                 self.diagnostics.push(dropped("an initial pseudostate has no transition, and is left out", location));
             } else if vertex.stands_for.is_none() && !copy.paths.contains_key(&vertex.key) {
@@ -131,7 +161,14 @@ impl Expander<'_> {
         Ok(states)
     }
 
-    fn state(&mut self, vertex: &Vertex, degree: (usize, usize), prefix: &str, depth: usize, copy: &mut Copy) -> Result<State, Diagnostic> {
+    fn state(
+        &mut self,
+        vertex: &Vertex,
+        degree: (usize, usize),
+        prefix: &str,
+        depth: usize,
+        copy: &mut Copy,
+    ) -> Result<State, Diagnostic> {
         let mut state = vertex.state.clone();
         // Some editors have one bar for both.
         state.kind = match (state.kind, degree) {
@@ -165,10 +202,21 @@ impl Expander<'_> {
         Ok(state)
     }
 
-    fn submachine(&mut self, key: Key, state: &mut State, inside: &str, depth: usize, copy: &mut Copy) -> Result<Copy, Diagnostic> {
+    fn submachine(
+        &mut self,
+        key: Key,
+        state: &mut State,
+        inside: &str,
+        depth: usize,
+        copy: &mut Copy,
+    ) -> Result<Copy, Diagnostic> {
         let location = state.origin.location.as_ref();
         let Some(machine) = self.graph.machines.get(&key) else {
-            return Err(Diagnostic::error("import::reference", format!("the submachine of {} is no state machine", state.name)).at(location));
+            return Err(Diagnostic::error(
+                "import::reference",
+                format!("the submachine of {} is no state machine", state.name),
+            )
+            .at(location));
         };
         if self.open_machines.contains(&key) {
             let message = format!("the submachine {} contains itself, through the state {}", machine.name, state.name);
@@ -187,7 +235,9 @@ impl Expander<'_> {
     fn connect(&mut self, state: &Vertex, inner: Option<&Copy>, inside: &str, copy: &mut Copy) {
         let areas = self.graph.areas_in.get(&state.key).into_iter().flatten().map(|area| area.key);
         for point in areas.chain([state.key]).filter_map(|owner| self.graph.vertices_in.get(&owner)).flatten() {
-            let named = |name: &str| Some(format!("{inside}{}", name.replace("::", "."))).filter(|path| self.paths.contains(path));
+            let named = |name: &str| {
+                Some(format!("{inside}{}", name.replace("::", "."))).filter(|path| self.paths.contains(path))
+            };
             let path = match &point.stands_for {
                 Some(Inner::Key(key)) => inner.and_then(|inner| inner.path(*key)),
                 Some(Inner::Named(name)) => named(name),
@@ -197,7 +247,10 @@ impl Expander<'_> {
             if let Some(path) = path {
                 copy.paths.insert(point.key, path);
             } else if point.stands_for.is_some() {
-                let message = format!("a point on {0} stands for nothing in a submachine, so its transitions enter or leave {0} itself", state.state.name);
+                let message = format!(
+                    "a point on {0} stands for nothing in a submachine, so its transitions enter or leave {0} itself",
+                    state.state.name
+                );
                 self.diagnostics.push(dropped(message, point.state.origin.location.as_ref()));
                 copy.paths.insert(point.key, copy.paths[&state.key].clone());
             }

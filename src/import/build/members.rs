@@ -46,9 +46,14 @@ impl<'a> Members<'a> {
             let (name, location) = (&enumeration.name, enumeration.origin.location.as_ref());
             let mut literals = Vec::new();
             for (position, literal) in enumeration.literals.iter().enumerate() {
-                let (literal, value) = literal.split_once('=').map_or((literal.as_str(), None), |(name, value)| (name.trim(), Some(value.trim())));
+                let (literal, value) = literal
+                    .split_once('=')
+                    .map_or((literal.as_str(), None), |(name, value)| (name.trim(), Some(value.trim())));
                 if let Some(value) = value.filter(|value| value.parse() != Ok(position)) {
-                    self.diagnostics.push(dropped(format!("{literal} is {position}, not {value}: the literals of {name} count from 0"), location));
+                    self.diagnostics.push(dropped(
+                        format!("{literal} is {position}, not {value}: the literals of {name} count from 0"),
+                        location,
+                    ));
                 }
                 literals.push(literal.to_owned());
             }
@@ -88,9 +93,14 @@ impl<'a> Members<'a> {
             let is_fixed = self.has(*attribute, &["readonly"]);
             if let Some(kind) = self.kernel_kind(*attribute) {
                 let mut facts = self.draft.facts_of(*attribute).to_vec();
-                facts.extend(variable.length.as_ref().map(|length| Fact::new("instances", Some(&length.to_string()), None)));
+                facts.extend(
+                    variable.length.as_ref().map(|length| Fact::new("instances", Some(&length.to_string()), None)),
+                );
                 self.kernel_object(&variable.name, kind, &facts, &variable.origin);
-            } else if self.has(key, &["constants"]) || self.has(*attribute, &["constant", "const"]) || (is_fixed && self.has(key, &["shared"])) {
+            } else if self.has(key, &["constants"])
+                || self.has(*attribute, &["constant", "const"])
+                || (is_fixed && self.has(key, &["shared"]))
+            {
                 self.constant(variable);
             } else if self.has(key, &["shared"]) || self.has(*attribute, &["shared"]) {
                 self.model.shared.push(self.variable(*attribute, variable));
@@ -102,14 +112,16 @@ impl<'a> Members<'a> {
     }
 
     fn kernel_object(&mut self, name: &str, kind: KernelKind, facts: &[Fact], origin: &Origin) {
-        let mut object = KernelObject { name: name.to_owned(), kind: Some(kind), origin: origin.clone(), ..KernelObject::default() };
+        let mut object =
+            KernelObject { name: name.to_owned(), kind: Some(kind), origin: origin.clone(), ..KernelObject::default() };
         Applier { element: name, diagnostics: &mut self.diagnostics }.kernel_object(&mut object, facts);
         self.model.kernel.push(object);
     }
 
     fn signal(&mut self, signal: &'a Classifier) {
         let lineage = self.lineage(signal);
-        let parameters = lineage.iter().rev().flat_map(|own| &own.attributes).map(|(_, variable)| variable.clone()).collect();
+        let parameters =
+            lineage.iter().rev().flat_map(|own| &own.attributes).map(|(_, variable)| variable.clone()).collect();
         if !signal.name.is_empty() && self.signals.insert(&signal.name) {
             self.model.signals.push(Signal { name: signal.name.clone(), parameters, origin: signal.origin.clone() });
         }
@@ -117,7 +129,11 @@ impl<'a> Members<'a> {
 
     fn constant(&mut self, variable: &Variable) {
         let problem = match &variable.initial {
-            Some(Initial::One(value)) if self.model.constants.entry(variable.name.clone()).or_insert_with(|| value.clone()) == value => return,
+            Some(Initial::One(value))
+                if self.model.constants.entry(variable.name.clone()).or_insert_with(|| value.clone()) == value =>
+            {
+                return;
+            }
             Some(Initial::One(_)) => "is given two values",
             _ => "needs one value",
         };
@@ -128,12 +144,15 @@ impl<'a> Members<'a> {
     fn variable(&self, key: Key, variable: &Variable) -> Variable {
         let mut variable = variable.clone();
         // `Key::PLAY` is the literal `PLAY`.
-        if let (Some(Initial::One(Number::Expression(value))), Some(type_name)) = (&mut variable.initial, &variable.type_name)
+        if let (Some(Initial::One(Number::Expression(value))), Some(type_name)) =
+            (&mut variable.initial, &variable.type_name)
             && let Some(literal) = value.strip_prefix(type_name.as_str()).and_then(|rest| rest.strip_prefix("::"))
         {
             *value = literal.to_owned();
         }
-        let tagged = |name: &str| self.draft.facts_of(key).iter().filter(|fact| fact.name == name).find_map(|fact| fact.value.clone());
+        let tagged = |name: &str| {
+            self.draft.facts_of(key).iter().filter(|fact| fact.name == name).find_map(|fact| fact.value.clone())
+        };
         Variable {
             type_name: tagged("range").or(variable.type_name),
             wrap: self.has(key, &["wrap"]).then_some(true),
@@ -142,10 +161,18 @@ impl<'a> Members<'a> {
     }
 
     /// Gives a class its attributes and operations, and returns the facts that were drawn as attributes.
-    pub fn furnish(&mut self, class: &mut Class, owner: Option<&'a Classifier>, machine: Key, settable: Names) -> Vec<Fact> {
+    pub fn furnish(
+        &mut self,
+        class: &mut Class,
+        owner: Option<&'a Classifier>,
+        machine: Key,
+        settable: Names,
+    ) -> Vec<Fact> {
         let mut holders = owner.map(|owner| self.lineage(owner)).unwrap_or_default();
         holders.extend(self.classifiers.get(&machine));
-        holders.extend(owner.map(|owner| owner.key).into_iter().chain([machine]).filter_map(|key| self.noted.get(&key)).flatten());
+        holders.extend(
+            owner.map(|owner| owner.key).into_iter().chain([machine]).filter_map(|key| self.noted.get(&key)).flatten(),
+        );
         let (mut facts, mut attributes, mut operations) = (Vec::new(), HashSet::new(), HashSet::new());
         for (key, variable) in holders.iter().flat_map(|holder| &holder.attributes) {
             if self.exported.contains(key) || variable.name.is_empty() || !attributes.insert(&variable.name) {

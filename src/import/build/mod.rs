@@ -68,7 +68,8 @@ impl Names {
 }
 
 fn apply_state_facts(draft: &mut Draft) {
-    let machines: HashMap<&str, Key> = draft.machines.iter().map(|machine| (machine.name.as_str(), machine.key)).collect();
+    let machines: HashMap<&str, Key> =
+        draft.machines.iter().map(|machine| (machine.name.as_str(), machine.key)).collect();
     for vertex in &mut draft.vertices {
         let Some(facts) = draft.facts.get(&vertex.key) else { continue };
         let element = vertex.state.name.clone();
@@ -115,7 +116,9 @@ fn running_machines<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<(&'a Machine, Option<&'a Classifier>)> {
     let draft = graph.draft;
-    let is_class = |classifier: &&Classifier| !facts::stereotypes(draft.facts_of(classifier.key)).any(|name| matches!(name, "signal" | VARIABLES));
+    let is_class = |classifier: &&Classifier| {
+        !facts::stereotypes(draft.facts_of(classifier.key)).any(|name| matches!(name, "signal" | VARIABLES))
+    };
     let classes = || draft.classifiers.iter().rev().filter(is_class);
     let by_name: HashMap<&str, &Classifier> = classes().map(|class| (class.name.as_str(), class)).collect();
     let by_behavior: HashMap<Key, &Classifier> = classes().filter_map(|class| Some((class.behavior?, class))).collect();
@@ -123,18 +126,27 @@ fn running_machines<'a>(
     let mut running = Vec::new();
     for machine in &draft.machines {
         let named = by_name.get(machine.name.as_str()).filter(|_| !machine.name.is_empty());
-        let owner = by_behavior.get(&machine.key).or(machine.owner.and_then(|key| members.classifiers.get(&key))).or(named);
+        let owner =
+            by_behavior.get(&machine.key).or(machine.owner.and_then(|key| members.classifiers.get(&key))).or(named);
         let contents = &graph.contents[&machine.key];
         if contents.vertices.is_empty() {
             if !machine.name.is_empty() && !graph.submachines.contains(&machine.key) {
-                diagnostics.push(dropped(format!("the state machine {} is empty", machine.name), machine.origin.location.as_ref()));
+                diagnostics.push(dropped(
+                    format!("the state machine {} is empty", machine.name),
+                    machine.origin.location.as_ref(),
+                ));
             }
-        } else if !reached.contains(&machine.key) || owner.is_some_and(|owner| owner.behavior == Some(machine.key) && owner.key != machine.key) {
+        } else if !reached.contains(&machine.key)
+            || owner.is_some_and(|owner| owner.behavior == Some(machine.key) && owner.key != machine.key)
+        {
             running.push((machine, owner.copied()));
         }
     }
-    let position: HashMap<Key, usize> = draft.classifiers.iter().enumerate().map(|(at, class)| (class.key, at)).collect();
-    running.sort_by_key(|(machine, owner)| owner.map_or((usize::MAX, true), |owner| (position[&owner.key], owner.behavior != Some(machine.key))));
+    let position: HashMap<Key, usize> =
+        draft.classifiers.iter().enumerate().map(|(at, class)| (class.key, at)).collect();
+    running.sort_by_key(|(machine, owner)| {
+        owner.map_or((usize::MAX, true), |owner| (position[&owner.key], owner.behavior != Some(machine.key)))
+    });
     running
 }
 
@@ -162,7 +174,10 @@ fn class<'a>(
     let wanted = [wanted, &draft.name].into_iter().find_map(|name| label::text(&one_line(name))).unwrap_or_default();
     let mut class = Class { name: names.unique(&wanted), origin: origin.clone(), ..Class::default() };
     if let Some(owner) = owner.filter(|_| !is_first) {
-        let message = format!("{} has several state machines; {} runs as an object of its own, with its own attributes", owner.name, class.name);
+        let message = format!(
+            "{} has several state machines; {} runs as an object of its own, with its own attributes",
+            owner.name, class.name
+        );
         members.diagnostics.push(dropped(message, origin.location.as_ref()));
     }
     let holders = named_after.map(|owner| owner.key).filter(|&key| key != machine.key).into_iter().chain([machine.key]);
@@ -172,10 +187,17 @@ fn class<'a>(
     facts.extend(stated);
     let element = class.name.clone();
     Applier { element: &element, diagnostics: &mut members.diagnostics }.class(&mut class, &facts);
-    let unset = |name: &str| role.is_some() && facts::facts_for(role).contains(&name) && facts.iter().all(|fact| fact.name != name);
+    let unset = |name: &str| {
+        role.is_some() && facts::facts_for(role).contains(&name) && facts.iter().all(|fact| fact.name != name)
+    };
     for attribute in class.attributes.iter().filter(|attribute| attribute.initial.is_some() && unset(&attribute.name)) {
-        let message = format!("the attribute {0} of {element} has a type, so it is a variable and does not set `{0}`", attribute.name);
-        members.diagnostics.push(dropped(message, attribute.origin.location.as_ref()).with_help("leave out the type, or use a tagged value"));
+        let message = format!(
+            "the attribute {0} of {element} has a type, so it is a variable and does not set `{0}`",
+            attribute.name
+        );
+        members.diagnostics.push(
+            dropped(message, attribute.origin.location.as_ref()).with_help("leave out the type, or use a tagged value"),
+        );
     }
     class
 }
@@ -184,7 +206,10 @@ fn class<'a>(
 fn report_idle(draft: &Draft, classifier: &Classifier, diagnostics: &mut Vec<Diagnostic>) {
     let (name, facts) = (&classifier.name, draft.facts_of(classifier.key));
     if let Some(role) = facts::stereotypes(facts).find(|role| facts::class_role(role).is_some()) {
-        let warning = dropped(format!("the {role} {name} has no state machine, and is left out"), classifier.origin.location.as_ref());
+        let warning = dropped(
+            format!("the {role} {name} has no state machine, and is left out"),
+            classifier.origin.location.as_ref(),
+        );
         diagnostics.push(warning.with_help("draw one inside the class, or give a state diagram the class's name"));
     } else if !facts::any_known(facts, &[facts::ROLES]) {
         let mut applier = Applier { element: name, diagnostics };
@@ -198,7 +223,10 @@ fn bind_parameters(class: &mut Class, signals: &HashMap<&str, &Signal>) {
     for Transition { trigger, guard, effect, .. } in &mut class.transitions {
         let Some(signal) = trigger.as_deref().and_then(|name| signals.get(name)) else { continue };
         let names: Vec<&str> = signal.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-        let mut words = guard.iter().chain(effect.iter()).flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.')));
+        let mut words = guard
+            .iter()
+            .chain(effect.iter())
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.')));
         if words.any(|word| names.contains(&word)) && !names.iter().any(|name| attributes.contains(name)) {
             *trigger = Some(format!("{}({})", signal.name, names.join(", ")));
         }

@@ -28,7 +28,10 @@ pub fn read(draft: &mut Draft, machine_of: impl Fn(Key) -> Option<Key>) {
             }
         }
         if let Some(fact) = facts.iter().find(|fact| !placed && fact.name != "uml2check") {
-            draft.dropped(format!("the note that says `{}` is attached to no class or state", fact.name), &comment.location);
+            draft.dropped(
+                format!("the note that says `{}` is attached to no class or state", fact.name),
+                &comment.location,
+            );
         }
     }
     draft.comments = comments;

@@ -7,7 +7,8 @@ use crate::import::draft::{Classifier, Draft, Enumeration, Fact};
 use crate::import::facts::{self, take_stereotypes};
 use crate::import::label;
 
-pub const KEYWORDS: [&str; 8] = ["class", "enum", "abstract class", "abstract", "interface", "object", "entity", "struct"];
+pub const KEYWORDS: [&str; 8] =
+    ["class", "enum", "abstract class", "abstract", "interface", "object", "entity", "struct"];
 const GROUPS: [&str; 5] = ["package", "namespace", "together", "rectangle", "folder"];
 
 /// The position of each class in the draft, by identifier.
@@ -30,14 +31,18 @@ pub fn read(draft: &mut Draft, block: &Block, known: &mut Known) {
             let class = class(draft, known, id, id, line);
             member(draft, class, text.trim(), line);
         } else if let Some((from, link, to)) = relation(&line.text) {
-            beside.extend([(from, to), (to, from)].iter().filter_map(|(note, target)| Some((*notes.get(note)?, *target))));
+            beside.extend(
+                [(from, to), (to, from)].iter().filter_map(|(note, target)| Some((*notes.get(note)?, *target))),
+            );
             let inherits = [(link.ends_with("|>"), from, to), (link.starts_with("<|"), to, from)];
             for (_, heir, base) in inherits.into_iter().filter(|(does, ..)| *does) {
                 let [heir, base] = [heir, base].map(|id| class(draft, known, id, id, line));
                 let base = draft.classifiers[base].key;
                 draft.classifiers[heir].bases.push(base);
             }
-        } else if let (id, stereotypes @ [_, ..]) = (take_stereotypes(&line.text).0.trim(), &take_stereotypes(&line.text).1[..]) {
+        } else if let (id, stereotypes @ [_, ..]) =
+            (take_stereotypes(&line.text).0.trim(), &take_stereotypes(&line.text).1[..])
+        {
             let class = class(draft, known, id, id, line);
             stereotypes.iter().for_each(|name| draft.stereotype(draft.classifiers[class].key, name, &line.location));
         } else {
@@ -66,7 +71,10 @@ fn relation(text: &str) -> Option<(&str, &str, &str)> {
     }
     let (from, rest) = name(text)?;
     let rest = past_multiplicity(rest);
-    let (link, rest) = rest.split_once(' ').filter(|(_, rest)| !rest.starts_with(':')).or_else(|| Some(rest.split_at(rest.rfind(['-', '>'])? + 1)))?;
+    let (link, rest) = rest
+        .split_once(' ')
+        .filter(|(_, rest)| !rest.starts_with(':'))
+        .or_else(|| Some(rest.split_at(rest.rfind(['-', '>'])? + 1)))?;
     let (to, _) = name(past_multiplicity(rest.trim_start()))?;
     link.contains(['-', '.']).then_some((from, link, to))
 }
@@ -85,19 +93,35 @@ fn declaration<'a>(
     };
     let (head, inline) = rest.split_once('{').map_or((rest, None), |(head, inline)| (head, Some(inline.trim())));
     let opens_below = inline.is_none() && lines.as_slice().first().is_some_and(|next| next.text == "{");
-    let mut body: Vec<(&str, &Line)> = inline.iter().flat_map(|text| text.trim_end_matches('}').split(';')).map(|text| (text.trim(), line)).collect();
+    let mut body: Vec<(&str, &Line)> =
+        inline.iter().flat_map(|text| text.trim_end_matches('}').split(';')).map(|text| (text.trim(), line)).collect();
     if opens_below || inline.is_some_and(|inline| !inline.ends_with('}')) {
         if lines.clone().all(|inner| inner.text != "}") {
             draft.diagnostics.push(line.error("import::syntax", format!("the `{{` of {id} is never closed")));
         }
-        body.extend(lines.by_ref().skip(usize::from(opens_below)).take_while(|inner| inner.text != "}").map(|inner| (inner.text.as_str(), inner)));
+        body.extend(
+            lines
+                .by_ref()
+                .skip(usize::from(opens_below))
+                .take_while(|inner| inner.text != "}")
+                .map(|inner| (inner.text.as_str(), inner)),
+        );
     }
     body.retain(|(text, _)| !text.is_empty() && !["--", "..", "==", "__"].iter().any(|rule| text.starts_with(rule)));
     let (head, stereotypes) = take_stereotypes(head);
-    let says_enum = |name: &str| matches!(name.trim_matches(['<', '>']).to_lowercase().as_str(), "enum" | "enumeration");
-    if is_enum || stereotypes.iter().any(|name| says_enum(name)) || body.first().is_some_and(|(text, _)| says_enum(text)) {
-        let literals = body.iter().filter(|(text, _)| !text.starts_with("<<")).flat_map(|(text, _)| text.split([',', ';']));
-        draft.enumerations.push(Enumeration { name: shown.to_owned(), literals: literals.filter_map(label::text).collect(), origin: line.origin(Some(id)) });
+    let says_enum =
+        |name: &str| matches!(name.trim_matches(['<', '>']).to_lowercase().as_str(), "enum" | "enumeration");
+    if is_enum
+        || stereotypes.iter().any(|name| says_enum(name))
+        || body.first().is_some_and(|(text, _)| says_enum(text))
+    {
+        let literals =
+            body.iter().filter(|(text, _)| !text.starts_with("<<")).flat_map(|(text, _)| text.split([',', ';']));
+        draft.enumerations.push(Enumeration {
+            name: shown.to_owned(),
+            literals: literals.filter_map(label::text).collect(),
+            origin: line.origin(Some(id)),
+        });
         return Some(id);
     }
     let class = class(draft, known, id, shown, line);
@@ -127,7 +151,9 @@ fn member(draft: &mut Draft, class: usize, text: &str, line: &Line) {
     let stated = facts::parse(text, &line.location);
     // A lone `name = value` may be a variable or a constant: the builder knows, from the class's stereotype.
     let is_facts = |facts: &Vec<Fact>| {
-        declaration.is_empty() || declaration.starts_with('{') || (stereotypes.is_empty() && (facts.len() > 1 || !declaration.contains('=')))
+        declaration.is_empty()
+            || declaration.starts_with('{')
+            || (stereotypes.is_empty() && (facts.len() > 1 || !declaration.contains('=')))
     };
     if let Some(facts) = stated.filter(is_facts) {
         draft.mark(draft.classifiers[class].key, facts);

@@ -30,7 +30,9 @@ pub fn blocks(source: &Source) -> Vec<Block> {
             title = text.strip_prefix("title:").map_or(title, |own| own.trim().trim_matches(['"', '\'']));
         } else if in_description || text.starts_with("accTitle") || text.starts_with("accDescr") {
             in_description = (in_description || text.contains('{')) && !text.contains('}');
-        } else if let Some(block) = blocks.last_mut().filter(|_| !text.is_empty() && !STYLING.iter().any(|word| is_style(word))) {
+        } else if let Some(block) =
+            blocks.last_mut().filter(|_| !text.is_empty() && !STYLING.iter().any(|word| is_style(word)))
+        {
             block.lines.push(Line { text: text.to_owned(), location: location() });
         }
     }

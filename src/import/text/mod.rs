@@ -46,7 +46,9 @@ impl Block {
     }
 
     fn has_line_starting(&self, keywords: &[&str]) -> bool {
-        self.lines.iter().any(|line| keywords.iter().any(|word| keyword(&line.text, word).is_some_and(|rest| !rest.starts_with(['-', ':']))))
+        self.lines.iter().any(|line| {
+            keywords.iter().any(|word| keyword(&line.text, word).is_some_and(|rest| !rest.starts_with(['-', ':'])))
+        })
     }
 }
 
@@ -61,14 +63,18 @@ pub fn read(source: &Source, files: &mut Files) -> Result<Draft, Diagnostic> {
     if let Some(line) = blocks.iter().flat_map(|block| &block.lines).find(|line| line.text.len() > LONGEST_LINE) {
         return Err(line.error("import::limit", format!("the line is longer than {LONGEST_LINE} bytes")));
     }
-    let is_states = |block: &Block| block.has_line_starting(&["state"]) || block.lines.iter().any(|line| line.text.starts_with("[*]") || line.text.contains("> [*]"));
+    let is_states = |block: &Block| {
+        block.has_line_starting(&["state"])
+            || block.lines.iter().any(|line| line.text.starts_with("[*]") || line.text.contains("> [*]"))
+    };
     let (states, others): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| is_states(block));
     let mut known = classes::Known::new();
     for block in others {
         if block.has_line_starting(&classes::KEYWORDS) {
             classes::read(&mut draft, block, &mut known);
         } else if !block.lines.is_empty() {
-            let warning = super::draft::dropped("this is neither a state diagram nor a class diagram", Some(&block.location));
+            let warning =
+                super::draft::dropped("this is neither a state diagram nor a class diagram", Some(&block.location));
             draft.diagnostics.push(warning.with_help("a state diagram needs an initial state: `[*] --> First`"));
         }
     }
@@ -77,7 +83,9 @@ pub fn read(source: &Source, files: &mut Files) -> Result<Draft, Diagnostic> {
         let name = if known.contains_key(&block.title) || block.name.is_empty() { &block.title } else { &block.name };
         states::read(&mut draft, block, name);
     }
-    let running = |class: &&super::draft::Classifier| super::facts::stereotypes(draft.facts_of(class.key)).any(|name| super::facts::class_role(name).is_some());
+    let running = |class: &&super::draft::Classifier| {
+        super::facts::stereotypes(draft.facts_of(class.key)).any(|name| super::facts::class_role(name).is_some())
+    };
     let mut classes = draft.classifiers.iter().filter(running);
     if let ([machine], Some(class), None) = (&draft.machines[..], classes.next(), classes.next())
         && machine.name.is_empty()
@@ -98,7 +106,12 @@ fn name(text: &str) -> Option<(&str, &str)> {
     let text = text.trim_start();
     let (name, rest) = match text.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"')?,
-        None => text.split_at(text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.') && (c.is_ascii() || c.is_whitespace() || c == '«')).unwrap_or(text.len())),
+        None => text.split_at(
+            text.find(|c: char| {
+                !c.is_alphanumeric() && !matches!(c, '_' | '.') && (c.is_ascii() || c.is_whitespace() || c == '«')
+            })
+            .unwrap_or(text.len()),
+        ),
     };
     Some((name, rest.trim_start())).filter(|_| !name.is_empty())
 }
@@ -116,8 +129,21 @@ fn declared_name(text: &str) -> Option<(&str, &str, &str)> {
 /// Label text with its line breaks, and without the escapes that keep it from being read as markup.
 fn unescaped(label: &str) -> String {
     let breaks = ["\\n", "\\l", "\\r", "<br>", "<br/>", "<br />"];
-    let mut text = breaks.iter().fold(label.to_owned(), |text, line_break| text.replace(line_break, "\n")).replace("\\t", " ");
-    for (escape, plain) in [("~--", "--"), ("~__", "__"), ("~[", "["), ("#59;", ";"), ("#58;", ":"), ("&lt;", "<"), ("&gt;", ">"), ("<b>", ""), ("</b>", ""), ("<i>", ""), ("</i>", "")] {
+    let mut text =
+        breaks.iter().fold(label.to_owned(), |text, line_break| text.replace(line_break, "\n")).replace("\\t", " ");
+    for (escape, plain) in [
+        ("~--", "--"),
+        ("~__", "__"),
+        ("~[", "["),
+        ("#59;", ";"),
+        ("#58;", ":"),
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("<b>", ""),
+        ("</b>", ""),
+        ("<i>", ""),
+        ("</i>", ""),
+    ] {
         text = text.replace(escape, plain);
     }
     text
@@ -137,7 +163,10 @@ fn note<'a>(draft: &mut Draft, line: &'a Line, lines: &mut std::slice::Iter<'a, 
     let side = ["left", "right", "top", "bottom"].iter().find_map(|side| keyword(keyword(head, side)?, "of"));
     if let Some((target, rest)) = side.or(keyword(head, "for")).and_then(name) {
         beside = Some(target);
-        text = rest.strip_prefix('"').map(|quoted| quoted.trim_end_matches('"')).or(rest.split_once(':').filter(|(_, text)| !text.starts_with(':')).map(|(_, text)| text));
+        text = rest
+            .strip_prefix('"')
+            .map(|quoted| quoted.trim_end_matches('"'))
+            .or(rest.split_once(':').filter(|(_, text)| !text.starts_with(':')).map(|(_, text)| text));
     } else if head.starts_with('"') {
         let (own, shown, _) = declared_name(head).unwrap_or_default();
         (id, text) = (Some(own), Some(shown));
@@ -152,7 +181,8 @@ fn note<'a>(draft: &mut Draft, line: &'a Line, lines: &mut std::slice::Iter<'a, 
             draft.diagnostics.push(line.error("import::syntax", "the note has no `end note`"));
             lines.len()
         });
-        let body: Vec<&str> = lines.by_ref().take(length + 1).filter(|line| !is_end(line)).map(|line| line.text.as_str()).collect();
+        let body: Vec<&str> =
+            lines.by_ref().take(length + 1).filter(|line| !is_end(line)).map(|line| line.text.as_str()).collect();
         body.join("\n")
     });
     let on: Vec<Key> = Vec::new();

@@ -11,8 +11,20 @@ use crate::import::files::{Files, identity};
 
 const DEEPEST_INCLUDE: usize = 20;
 const STYLING: [&str; 14] = [
-    "skinparam", "skin", "hide", "show", "scale", "caption", "header", "footer", "mainframe", "allowmixing",
-    "allow_mixing", "set", "url", "sprite",
+    "skinparam",
+    "skin",
+    "hide",
+    "show",
+    "scale",
+    "caption",
+    "header",
+    "footer",
+    "mainframe",
+    "allowmixing",
+    "allow_mixing",
+    "set",
+    "url",
+    "sprite",
 ];
 
 pub fn is_start(line: &str) -> bool {
@@ -59,7 +71,10 @@ fn uncommented(source: &Source) -> Vec<Line> {
         match lines.last_mut() {
             Some(last) if continues => last.text.push_str(kept),
             _ if kept.is_empty() => {}
-            _ => lines.push(Line { text: kept.to_owned(), location: source.location(at + raw.len() - raw.trim_start().len()) }),
+            _ => lines.push(Line {
+                text: kept.to_owned(),
+                location: source.location(at + raw.len() - raw.trim_start().len()),
+            }),
         }
         continues = text.trim().ends_with('\\');
     }
@@ -113,15 +128,21 @@ impl Preprocessor<'_> {
     }
 
     fn directive(&mut self, line: &Line, source: &Source, depth: usize) -> Result<(), Diagnostic> {
-        let (word, rest) = line.text[1..].split_once(char::is_whitespace).map_or((&line.text[1..], ""), |(word, rest)| (word, rest.trim()));
+        let (word, rest) = line.text[1..]
+            .split_once(char::is_whitespace)
+            .map_or((&line.text[1..], ""), |(word, rest)| (word, rest.trim()));
         let value = |text: &str| self.expanded(&Line { text: text.trim().to_owned(), location: line.location.clone() });
         match word.to_lowercase().as_str() {
-            "ifdef" | "ifndef" if self.conditions.len() < DEEPEST_INCLUDE => self.conditions.push(self.macros.contains_key(rest) == (word.len() == 5)),
+            "ifdef" | "ifndef" if self.conditions.len() < DEEPEST_INCLUDE => {
+                self.conditions.push(self.macros.contains_key(rest) == (word.len() == 5))
+            }
             "else" => self.conditions.last_mut().into_iter().for_each(|holds| *holds = !*holds),
             "endif" => _ = self.conditions.pop(),
             other if other != "if" && self.conditions.contains(&false) => {}
             "theme" | "pragma" | "startsub" | "endsub" | "log" => {}
-            "include" | "include_once" | "include_many" | "includeurl" => self.include(line, rest, word == "include_many", source, depth)?,
+            "include" | "include_once" | "include_many" | "includeurl" => {
+                self.include(line, rest, word == "include_many", source, depth)?
+            }
             "undef" => _ = self.macros.remove(rest),
             "define" if name(rest).is_some_and(|(name, _)| !rest[name.len()..].starts_with('(')) => {
                 let (name, text) = name(rest).unwrap_or_default();
@@ -139,7 +160,14 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn include(&mut self, line: &Line, target: &str, again: bool, source: &Source, depth: usize) -> Result<(), Diagnostic> {
+    fn include(
+        &mut self,
+        line: &Line,
+        target: &str,
+        again: bool,
+        source: &Source,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
         let target = target.trim_matches('"');
         if target.starts_with(['<', '\\']) || target.contains("//") {
             self.draft.dropped(format!("{target} is not a local file, and is not read"), &line.location);
@@ -165,18 +193,32 @@ fn drop_styling(block: &mut Block) {
     while let Some(line) = lines.next() {
         let text = line.text.to_lowercase();
         // A state may be named `Header` or `Show`.
-        let after = |word: &str| keyword(&text, word).filter(|rest| !rest.starts_with(['-', '<']) && (word == "title" || !rest.starts_with(':')));
+        let after = |word: &str| {
+            keyword(&text, word)
+                .filter(|rest| !rest.starts_with(['-', '<']) && (word == "title" || !rest.starts_with(':')))
+        };
         let mut until = |end: &str| -> Vec<String> {
-            lines.by_ref().map(|line| line.text).take_while(|text| text.to_lowercase().replace(' ', "") != end).collect()
+            lines
+                .by_ref()
+                .map(|line| line.text)
+                .take_while(|text| text.to_lowercase().replace(' ', "") != end)
+                .collect()
         };
         if in_note || after("note").is_some() {
             in_note = if in_note { text.replace(' ', "") != "endnote" } else { !text.contains([':', '"']) };
             block.lines.push(line);
         } else if let Some(title) = after("title") {
             let own = keyword(&line.text, "title").unwrap_or_default();
-            block.title = if title.is_empty() { until("endtitle").join(" ") } else { own.trim_matches([':', ' ', '"']).to_owned() };
+            block.title = if title.is_empty() {
+                until("endtitle").join(" ")
+            } else {
+                own.trim_matches([':', ' ', '"']).to_owned()
+            };
         } else if after("legend").is_some() {
-            let words = text.split_whitespace().skip(1).all(|word| matches!(word, "left" | "right" | "top" | "bottom" | "center"));
+            let words = text
+                .split_whitespace()
+                .skip(1)
+                .all(|word| matches!(word, "left" | "right" | "top" | "bottom" | "center"));
             words.then(|| until("endlegend"));
         } else if matches!(text.as_str(), "header" | "footer") {
             until(&format!("end{text}"));

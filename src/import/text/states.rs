@@ -38,13 +38,14 @@ struct Reader<'a> {
 
 pub fn read<'a>(draft: &'a mut Draft, block: &'a Block, name: &str) {
     let key = draft.new_key();
-    let (machine, first_vertex) = (draft.machines.len(), draft.vertices.len());
+    let (machine, first_vertex, first_arrow) = (draft.machines.len(), draft.vertices.len(), draft.arrows.len());
     let origin = crate::model::Origin { id: None, location: Some(block.location.clone()) };
     draft.machines.push(Machine { key, name: name.to_owned(), owner: None, origin });
     let (open, in_machine, in_state, declared, unnamed, first_areas, classes, notes) = Default::default();
     let top = Scope { machine: key, owner: key, area: key };
     let is_mermaid = block.is_mermaid;
-    let mut reader = Reader { draft, is_mermaid, top, open, in_machine, in_state, declared, unnamed, first_areas, classes, notes };
+    let mut reader =
+        Reader { draft, is_mermaid, top, open, in_machine, in_state, declared, unnamed, first_areas, classes, notes };
     let mut lines = block.lines.iter();
     while let Some(line) = lines.next() {
         reader.top.area = if reader.top.area == key { reader.first_area(key, line) } else { reader.top.area };
@@ -56,9 +57,20 @@ pub fn read<'a>(draft: &'a mut Draft, block: &'a Block, name: &str) {
     if let Some((_, line)) = reader.open.last() {
         reader.draft.diagnostics.push(line.error("import::syntax", "this `{` is never closed"));
     }
+    keep_end_states(reader.draft, first_vertex, first_arrow);
     let only_holds_classes = reader.draft.vertices[first_vertex..].iter().all(|vertex| vertex.owner != reader.top.area);
     if only_holds_classes && !reader.classes.is_empty() {
         reader.draft.machines[machine].name.clear();
+    }
+}
+
+/// A state marked `<<end>>` that something leaves is no final state, but one where it is fine to wait.
+fn keep_end_states(draft: &mut Draft, first_vertex: usize, first_arrow: usize) {
+    let sources: HashSet<Key> = draft.arrows[first_arrow..].iter().filter_map(|arrow| arrow.source).collect();
+    for Vertex { key, state, .. } in &mut draft.vertices[first_vertex..] {
+        if state.kind == StateKind::Final && sources.contains(key) {
+            (state.kind, state.end) = (StateKind::State, true);
+        }
     }
 }
 
@@ -100,7 +112,8 @@ fn arrow(text: &str) -> Option<(bool, bool, &str)> {
         }
         None => text.split_once('>').map(|(shaft, rest)| (false, shaft, rest))?,
     };
-    (shaft.starts_with('-') && shaft.ends_with('-') && (shaft.contains('[') || !shaft.contains(' '))).then(|| (is_backward, !shaft.contains("hidden"), rest))
+    (shaft.starts_with('-') && shaft.ends_with('-') && (shaft.contains('[') || !shaft.contains(' ')))
+        .then(|| (is_backward, !shaft.contains("hidden"), rest))
 }
 
 impl<'a> Reader<'a> {
@@ -135,7 +148,9 @@ impl<'a> Reader<'a> {
         } else if let Some(rest) = keyword(text, "state").filter(|rest| !rest.starts_with(['-', ':'])) {
             let opens_below = lines.as_slice().first().is_some_and(|next| next.text == "{") && lines.next().is_some();
             self.declaration(rest, opens_below, line)?;
-        } else if let Some((ids, class)) = keyword(text, "class").filter(|_| self.is_mermaid).and_then(|rest| rest.rsplit_once(' ')) {
+        } else if let Some((ids, class)) =
+            keyword(text, "class").filter(|_| self.is_mermaid).and_then(|rest| rest.rsplit_once(' '))
+        {
             for id in ids.split(',') {
                 let key = self.key_of(id.trim(), line);
                 self.draft.stereotype(key, class.trim_end_matches(';'), &line.location);
@@ -155,7 +170,10 @@ impl<'a> Reader<'a> {
             return self.vertex_at(&first, true, line).map(drop);
         }
         let other = rest.rsplit([' ', '-', '>']).next().unwrap_or_default();
-        if let Some((note, target)) = [(first.name, other), (other, first.name)].iter().find_map(|(id, target)| Some((*self.notes.get(id)?, *target))) {
+        if let Some((note, target)) = [(first.name, other), (other, first.name)]
+            .iter()
+            .find_map(|(id, target)| Some((*self.notes.get(id)?, *target)))
+        {
             let key = self.key_of(target, line);
             let machine = self.scope().machine;
             self.draft.comments[note].on.retain(|on| *on != machine);
@@ -192,7 +210,9 @@ impl<'a> Reader<'a> {
         let mut parts: Vec<String> = Vec::new();
         for piece in text.lines() {
             match parts.last_mut() {
-                Some(last) if last.contains('/') && !label::starts_compartment_line(piece, &line.location) => last.extend(["\n", piece]),
+                Some(last) if last.contains('/') && !label::starts_compartment_line(piece, &line.location) => {
+                    last.extend(["\n", piece])
+                }
                 _ => parts.push(piece.to_owned()),
             }
         }
@@ -203,7 +223,9 @@ impl<'a> Reader<'a> {
     fn declaration(&mut self, text: &'a str, opens_below: bool, line: &'a Line) -> Option<()> {
         let (id, shown, rest) = declared_name(text)?;
         // A colour such as `#back:red` has a colon too.
-        let colon = rest.match_indices(':').find(|(at, _)| !rest[..*at].rsplit(' ').next().is_some_and(|word| word.starts_with('#')));
+        let colon = rest
+            .match_indices(':')
+            .find(|(at, _)| !rest[..*at].rsplit(' ').next().is_some_and(|word| word.starts_with('#')));
         let (head, description) = colon.map_or((rest, ""), |(at, _)| (&rest[..at], &rest[at + 1..]));
         let (plain, mut stereotypes) = take_stereotypes(head);
         stereotypes.extend(["fork", "join", "choice"].into_iter().filter(|kind| head.contains(&format!("[[{kind}]]"))));
@@ -214,7 +236,12 @@ impl<'a> Reader<'a> {
         let mut scope = self.scope();
         if opens && self.open.is_empty() && stereotypes.iter().any(|name| class_role(&name.to_lowercase()).is_some()) {
             let key = self.draft.new_key();
-            self.draft.machines.push(Machine { key, name: shown.to_owned(), owner: None, origin: line.origin(Some(id)) });
+            self.draft.machines.push(Machine {
+                key,
+                name: shown.to_owned(),
+                owner: None,
+                origin: line.origin(Some(id)),
+            });
             stereotypes.iter().for_each(|name| self.draft.stereotype(key, name, &line.location));
             self.classes.insert(id, key);
             (scope.machine, scope.owner) = (key, key);
@@ -260,8 +287,12 @@ impl<'a> Reader<'a> {
 
     fn apply(&mut self, vertex: usize, stereotypes: &[&str], line: &Line) {
         for &name in stereotypes {
-            // PlantUML draws `<<end>>` as a final state, so there the fact needs a line of its own.
-            let kind = if name.eq_ignore_ascii_case("end") && !self.is_mermaid { Some(StateKind::Final) } else { vertex_kind(name) };
+            // PlantUML draws `<<end>>` as a final state.
+            let kind = if name.eq_ignore_ascii_case("end") && !self.is_mermaid {
+                Some(StateKind::Final)
+            } else {
+                vertex_kind(name)
+            };
             match kind {
                 Some(kind) => self.draft.vertices[vertex].state.kind = kind,
                 None => self.draft.stereotype(self.draft.vertices[vertex].key, name, &line.location),
@@ -305,7 +336,10 @@ impl<'a> Reader<'a> {
         let is_path = !id.contains(' ') && id.split('.').all(|part| !part.is_empty());
         let mut parts = id.splitn(if is_path { usize::MAX } else { 1 }, '.');
         let first = parts.next().unwrap_or(id);
-        let known = self.in_state.get(&(scope.owner, first.to_owned())).or(self.in_machine.get(&(scope.machine, first.to_owned())));
+        let known = self
+            .in_state
+            .get(&(scope.owner, first.to_owned()))
+            .or(self.in_machine.get(&(scope.machine, first.to_owned())));
         let mut vertex = known.copied().unwrap_or_else(|| self.create(first, first, scope.owner, scope.area, line));
         for part in parts {
             let owner = self.draft.vertices[vertex].key;

@@ -25,7 +25,9 @@ pub fn read(reader: &mut Reader) {
             "Diagram" => {
                 for view in diagram.below("DiagramElement") {
                     let element = reader.one(view, "subject");
-                    element.into_iter().for_each(|element| read_view(&mut reader.draft, diagram.key(), element.key(), view));
+                    element
+                        .into_iter()
+                        .for_each(|element| read_view(&mut reader.draft, diagram.key(), element.key(), view));
                 }
             }
             _ => {}
@@ -37,7 +39,10 @@ pub fn read(reader: &mut Reader) {
 fn figure<'a>(reader: &mut Reader<'a>, diagram: Key, group: Node<'a>) -> Option<()> {
     let element = reader.documents.find(group, group.get("href")?)?;
     if element.tag() == "Transition" {
-        let corners = group.child("path")?.children().filter_map(|corner| Some(Point { x: corner.number("x")?, y: corner.number("y")? }));
+        let corners = group
+            .child("path")?
+            .children()
+            .filter_map(|corner| Some(Point { x: corner.number("x")?, y: corner.number("y")? }));
         reader.draft.layout.route(diagram, element.key(), polyline(&corners.collect::<Vec<_>>()));
     } else {
         let bounds = rectangle(&numbers(group.get("description")?.split_once('[')?.1))?;

@@ -29,8 +29,14 @@ impl<'a> Reader<'a> {
         for child in subvertices(state) {
             if is_orthogonal && child.tag() == "CompositeState" {
                 self.draft.areas.push(Area { key: child.key(), owner, name: self.name(child), origin: child.origin() });
-                if ["entry", "doActivity", "exit", "internalTransition"].iter().any(|property| held(child, property).next().is_some()) {
-                    self.draft.dropped(format!("the actions of the region `{}` itself are left out", self.name(child)), &child.location());
+                if ["entry", "doActivity", "exit", "internalTransition"]
+                    .iter()
+                    .any(|property| held(child, property).next().is_some())
+                {
+                    self.draft.dropped(
+                        format!("the actions of the region `{}` itself are left out", self.name(child)),
+                        &child.location(),
+                    );
                 }
                 self.contents(child, child.key());
             } else {
@@ -64,13 +70,17 @@ impl<'a> Reader<'a> {
 
     fn vertex(&mut self, node: Node<'a>, owner: Key) {
         // Enterprise Architect lists nested states flat.
-        let owner = tagged(node, "owner").and_then(|id| node.tree.find(id)).filter(|above| above.tag().ends_with("State")).map_or(owner, Node::key);
+        let owner = tagged(node, "owner")
+            .and_then(|id| node.tree.find(id))
+            .filter(|above| above.tag().ends_with("State"))
+            .map_or(owner, Node::key);
         let mut vertex = Vertex::new(node.key(), owner, &self.name(node), self.kind(node), node.origin());
         if node.tag() == "StubState" {
             vertex.stands_for = Some(Inner::Named(self.decoded(node.get("referenceState").unwrap_or(node.name()))));
         }
         let state = &mut vertex.state;
-        (state.entry, state.activity, state.exit) = (self.action(node, "entry"), self.action(node, "doActivity"), self.action(node, "exit"));
+        (state.entry, state.activity, state.exit) =
+            (self.action(node, "entry"), self.action(node, "doActivity"), self.action(node, "exit"));
         state.defer = self.all(node, "deferrableEvent").filter_map(|event| self.event(event)).collect();
         vertex.submachine = self.one(node, "submachine").map(Node::key);
         if vertex.submachine.is_none() && held(node, "submachine").next().is_some() {
@@ -87,8 +97,11 @@ impl<'a> Reader<'a> {
             if parts.is_empty() { vec![action] } else { parts }
         });
         let text = |step: Node<'a>| {
-            let script = held(step, "script").find_map(|script| self.body(script)).or_else(|| label::text(&self.name(step)));
-            script.or_else(|| self.body(step)).or_else(|| Some(self.name(self.one(step, "operation").or(self.one(step, "signal"))?)))
+            let script =
+                held(step, "script").find_map(|script| self.body(script)).or_else(|| label::text(&self.name(step)));
+            script
+                .or_else(|| self.body(step))
+                .or_else(|| Some(self.name(self.one(step, "operation").or(self.one(step, "signal"))?)))
         };
         label::joined(steps.filter_map(text), "\n")
     }
@@ -106,7 +119,8 @@ impl<'a> Reader<'a> {
         let guard = self.one(node, "guard").and_then(|guard| self.body(guard).or(Some(self.name(guard))));
         let private = |tag: &str| tagged(node, tag).and_then(label::text);
         let label = Transition {
-            trigger: label::joined(self.all(node, "trigger").filter_map(|event| self.event(event)), ", ").or(private("privatedata1")),
+            trigger: label::joined(self.all(node, "trigger").filter_map(|event| self.event(event)), ", ")
+                .or(private("privatedata1")),
             guard: guard.and_then(|guard| label::guard(&guard)).or(private("privatedata2")),
             effect: self.action(node, "effect").or(private("privatedata3")),
             kind: if inside.is_some() { TransitionKind::Internal } else { TransitionKind::External },

@@ -39,13 +39,16 @@ pub fn read<'a>(documents: &'a Documents<'a>) -> Draft {
         reader.facts(node);
     }
     diagrams::read(&mut reader);
-    root.below("diagram").filter(|diagram| diagram.is("type", "5")).for_each(|diagram| umbrello::read(&mut reader.draft, diagram));
+    root.below("diagram")
+        .filter(|diagram| diagram.is("type", "5"))
+        .for_each(|diagram| umbrello::read(&mut reader.draft, diagram));
     reader.draft
 }
 
 /// The children of the elements named `Metaclass.property`.
 fn held<'a>(owner: Node<'a>, property: &'a str) -> impl Iterator<Item = Node<'a>> {
-    let wrappers = owner.children().filter(move |child| child.tag().rsplit_once('.').is_some_and(|(_, own)| own == property));
+    let wrappers =
+        owner.children().filter(move |child| child.tag().rsplit_once('.').is_some_and(|(_, own)| own == property));
     wrappers.flat_map(Node::children)
 }
 
@@ -66,7 +69,11 @@ impl<'a> Reader<'a> {
 
     /// astah encodes text as a web form does.
     fn decoded(&self, text: &str) -> String {
-        if self.is_astah { percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned() } else { text.to_owned() }
+        if self.is_astah {
+            percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned()
+        } else {
+            text.to_owned()
+        }
     }
 
     fn name(&self, node: Node<'a>) -> String {
@@ -75,7 +82,9 @@ impl<'a> Reader<'a> {
 
     /// The body of the first expression in or at an element.
     fn body(&self, node: Node<'a>) -> Option<String> {
-        let text = |inner: Node<'a>| inner.get("body").or(Some(inner.text()).filter(|text| inner.tag().ends_with(".body") && !text.is_empty()));
+        let text = |inner: Node<'a>| {
+            inner.get("body").or(Some(inner.text()).filter(|text| inner.tag().ends_with(".body") && !text.is_empty()))
+        };
         label::text(&self.decoded([node].into_iter().chain(node.descendants()).find_map(text)?))
     }
 
@@ -88,21 +97,34 @@ impl<'a> Reader<'a> {
         if node.tag() == "Signal" {
             self.draft.stereotype(node.key(), "signal", &node.location());
         }
-        classifier.bases = self.all(node, "generalization").filter_map(|link| self.one(link, "parent")).map(Node::key).collect();
+        classifier.bases =
+            self.all(node, "generalization").filter_map(|link| self.one(link, "parent")).map(Node::key).collect();
         let methods = held(node, "feature").filter(|feature| feature.tag() == "Method");
-        let bodies: HashMap<_, _> = methods.filter_map(|method| Some((self.one(method, "specification")?.key(), self.body(method)?))).collect();
+        let bodies: HashMap<_, _> =
+            methods.filter_map(|method| Some((self.one(method, "specification")?.key(), self.body(method)?))).collect();
         for feature in held(node, "feature") {
             if feature.tag() == "Attribute" {
                 classifier.attributes.push((feature.key(), self.variable(feature)));
                 let is_fixed = feature.is("changeability", "frozen") || feature.is("changeable", "frozen");
-                for (_, fact) in [(feature.is("ownerScope", "classifier"), "static"), (is_fixed, "readonly")].iter().filter(|(is, _)| *is) {
+                for (_, fact) in [(feature.is("ownerScope", "classifier"), "static"), (is_fixed, "readonly")]
+                    .iter()
+                    .filter(|(is, _)| *is)
+                {
                     self.draft.stereotype(feature.key(), fact, &feature.location());
                 }
             } else if feature.tag() == "Operation" {
                 let parameters = held(feature, "parameter").filter(|parameter| !parameter.is("kind", "return"));
                 let parameters = parameters.map(|parameter| self.variable(parameter)).collect();
-                let body = bodies.get(&feature.key()).cloned().or_else(|| label::text(tagged(feature, "code").or(tagged(feature, "behaviour"))?));
-                classifier.operations.push(Operation { name: self.name(feature), parameters, body, origin: feature.origin() });
+                let body = bodies
+                    .get(&feature.key())
+                    .cloned()
+                    .or_else(|| label::text(tagged(feature, "code").or(tagged(feature, "behaviour"))?));
+                classifier.operations.push(Operation {
+                    name: self.name(feature),
+                    parameters,
+                    body,
+                    origin: feature.origin(),
+                });
             }
         }
         self.draft.classifiers.push(classifier);
@@ -132,7 +154,8 @@ impl<'a> Reader<'a> {
     }
 
     fn comment(&mut self, node: Node<'a>) {
-        let text = self.body(node).or_else(|| label::text(tagged(node, "documentation")?)).unwrap_or_else(|| self.name(node));
+        let text =
+            self.body(node).or_else(|| label::text(tagged(node, "documentation")?)).unwrap_or_else(|| self.name(node));
         let on = self.all(node, "annotatedElement").map(Node::key).collect();
         self.draft.comments.push(Comment { key: node.key(), text, on, location: node.location() });
     }

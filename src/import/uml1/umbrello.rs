@@ -6,7 +6,8 @@ use crate::import::label;
 use crate::import::tree::Node;
 use crate::model::{Bounds, Point, Route};
 
-const KINDS: [&str; 9] = ["initial", "", "final", "fork", "join", "junction", "deepHistory", "shallowHistory", "choice"];
+const KINDS: [&str; 9] =
+    ["initial", "", "final", "fork", "join", "junction", "deepHistory", "shallowHistory", "choice"];
 const TRANSITION: &str = "514";
 const ANCHOR: &str = "513";
 
@@ -24,7 +25,8 @@ pub fn read(draft: &mut Draft, diagram: Node) {
     let key = diagram.key();
     draft.machines.push(Machine { key, name: diagram.name().to_owned(), owner: None, origin: diagram.origin() });
     let area = |bounds: Bounds| bounds.width * bounds.height;
-    let mut boxes: Vec<(Key, Bounds)> = diagram.below("statewidget").filter(|own| is_state(*own)).map(|own| (own.key(), bounds(own))).collect();
+    let mut boxes: Vec<(Key, Bounds)> =
+        diagram.below("statewidget").filter(|own| is_state(*own)).map(|own| (own.key(), bounds(own))).collect();
     boxes.sort_by(|a, b| area(a.1).total_cmp(&area(b.1)));
     for widget in diagram.below("statewidget") {
         // Nesting is only drawn: a vertex is in the smallest larger state around its centre.
@@ -48,7 +50,8 @@ pub fn read(draft: &mut Draft, diagram: Node) {
         }
     }
     for note in diagram.below("notewidget") {
-        let (text, on) = (note.get("text").unwrap_or_default().to_owned(), anchors.remove(&note.key()).unwrap_or(vec![key]));
+        let (text, on) =
+            (note.get("text").unwrap_or_default().to_owned(), anchors.remove(&note.key()).unwrap_or(vec![key]));
         draft.comments.push(Comment { key: note.key(), text, on, location: note.location() });
         draft.layout.place(key, note.key(), bounds(note));
     }
@@ -70,6 +73,8 @@ fn vertex(draft: &mut Draft, widget: Node, owner: Key) {
 
 fn route(link: Node) -> Route {
     let corners = [("startpoint", "startx", "starty"), ("point", "x", "y"), ("endpoint", "endx", "endy")].into_iter();
-    let corners = corners.flat_map(|(tag, x, y)| link.below(tag).filter_map(move |node| Some(Point { x: node.number(x)?, y: node.number(y)? })));
+    let corners = corners.flat_map(|(tag, x, y)| {
+        link.below(tag).filter_map(move |node| Some(Point { x: node.number(x)?, y: node.number(y)? }))
+    });
     polyline(&corners.collect::<Vec<_>>())
 }

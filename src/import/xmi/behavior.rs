@@ -55,10 +55,15 @@ impl<'a> Reader<'a> {
     fn behavior(&self, node: Node<'a>) -> Option<String> {
         let nested = node.all("ownedOperation").map(|own| self.bodies.get(&own.key()).copied().unwrap_or(own.name()));
         let called = || given_name(self.documents.one(node, "specification")?);
-        let mut actions = node.all("node").filter(|action| !matches!(metaclass(*action), "InitialNode" | "ActivityFinalNode"));
+        let mut actions =
+            node.all("node").filter(|action| !matches!(metaclass(*action), "InitialNode" | "ActivityFinalNode"));
         let (first, second) = (actions.next(), actions.next());
         let only_action = first.filter(|_| second.is_none()).and_then(body);
-        let text = body(node).or(only_action).or_else(|| label::joined(nested, "\n")).or_else(called).or_else(|| given_name(node));
+        let text = body(node)
+            .or(only_action)
+            .or_else(|| label::joined(nested, "\n"))
+            .or_else(called)
+            .or_else(|| given_name(node));
         // Prose, so that it is reported like any other action that cannot be run.
         text.or_else(|| first.map(|_| "an activity diagram".to_owned()))
     }
@@ -66,7 +71,8 @@ impl<'a> Reader<'a> {
     pub(super) fn triggers(&mut self, owner: Node<'a>, property: &'a str) -> Vec<String> {
         self.report_dangling(owner, property);
         let documents = self.documents;
-        let triggers: indexmap::IndexSet<String> = documents.all(owner, property).filter_map(|trigger| self.trigger(trigger)).collect();
+        let triggers: indexmap::IndexSet<String> =
+            documents.all(owner, property).filter_map(|trigger| self.trigger(trigger)).collect();
         triggers.into_iter().collect()
     }
 
@@ -80,14 +86,17 @@ impl<'a> Reader<'a> {
         let text = match metaclass(event) {
             "TimeEvent" | "ChangeEvent" => self.timed_or_changed(event, own_name),
             _ if is_named_by_trigger => given_name(trigger),
-            "AnyReceiveEvent" if own_name.as_deref().is_none_or(|name| name == "all" || name.starts_with("AnyReceiveEvent")) => {
+            "AnyReceiveEvent"
+                if own_name.as_deref().is_none_or(|name| name == "all" || name.starts_with("AnyReceiveEvent")) =>
+            {
                 self.draft.dropped("a trigger for any event is read as one signal named `all`", &trigger.location());
                 Some("all".to_owned())
             }
             _ => self.message(event, trigger).or(own_name),
         };
         if text.is_none() && !is_named_by_trigger {
-            self.draft.dropped("a trigger names no event, so its transition is read as having none", &trigger.location());
+            self.draft
+                .dropped("a trigger names no event, so its transition is read as having none", &trigger.location());
         }
         text.map(|text| one_line(&text))
     }
@@ -100,7 +109,10 @@ impl<'a> Reader<'a> {
         }
         let name = given_name(message?)?;
         if let Some(special) = self.special_signals.get(&message?.key()) {
-            self.draft.dropped(format!("the trigger {name} does not take the signals that specialise it, such as {special}"), &trigger.location());
+            self.draft.dropped(
+                format!("the trigger {name} does not take the signals that specialise it, such as {special}"),
+                &trigger.location(),
+            );
         }
         // A trigger named `Sig(a, b)` chooses the names of the parameters.
         let has_parameters = trigger.name().strip_prefix(&name).is_some_and(|rest| rest.starts_with('('));
@@ -121,7 +133,10 @@ impl<'a> Reader<'a> {
         }
         let name = name.unwrap_or_else(|| metaclass(event).to_owned());
         if !name.contains('(') {
-            self.draft.dropped(format!("the event `{name}` does not say when it occurs, and is read as a signal"), &event.location());
+            self.draft.dropped(
+                format!("the event `{name}` does not say when it occurs, and is read as a signal"),
+                &event.location(),
+            );
         }
         Some(name)
     }

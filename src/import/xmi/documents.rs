@@ -36,7 +36,9 @@ impl<'a> Documents<'a> {
         }
         let own: &str = &from.tree.source.name;
         let mut located = self.located.borrow_mut();
-        let tree = located.entry((own, file)).or_insert_with(|| self.by_path.get(&identity(&locate(Path::new(own), file)?)).copied());
+        let tree = located
+            .entry((own, file))
+            .or_insert_with(|| self.by_path.get(&identity(&locate(Path::new(own), file)?)).copied());
         (*tree)?.find(id)
     }
 
@@ -58,7 +60,10 @@ impl<'a> Documents<'a> {
 
     /// What a property refers to, if that cannot be found.
     pub fn dangling(&self, owner: Node<'a>, property: &'a str) -> Option<&'a str> {
-        let mut references = owner.all(property).filter_map(reference).chain(owner.get(property).into_iter().flat_map(str::split_whitespace));
+        let mut references = owner
+            .all(property)
+            .filter_map(reference)
+            .chain(owner.get(property).into_iter().flat_map(str::split_whitespace));
         references.find(|reference| self.find(owner, reference).is_none())
     }
 }

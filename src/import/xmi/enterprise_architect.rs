@@ -10,15 +10,23 @@ use crate::import::tree::Node;
 use crate::model::{Bounds, Point, Route, StateKind};
 
 pub(super) fn read_extension<'a>(reader: &mut Reader<'a>, root: Node<'a>) {
-    for record in root.all("Extension").flat_map(Node::descendants).filter(|node| matches!(node.tag(), "element" | "attribute" | "operation")) {
+    for record in root
+        .all("Extension")
+        .flat_map(Node::descendants)
+        .filter(|node| matches!(node.tag(), "element" | "attribute" | "operation"))
+    {
         let Some(element) = reference(record).and_then(|id| root.tree.find(id)) else { continue };
-        let stereotypes = ["properties", "stereotype"].into_iter().filter_map(|tag| record.child(tag)?.get("stereotype"));
+        let stereotypes =
+            ["properties", "stereotype"].into_iter().filter_map(|tag| record.child(tag)?.get("stereotype"));
         stereotypes.for_each(|name| reader.draft.stereotype(element.key(), name, &record.location()));
         for tag in record.all("tags").flat_map(Node::children) {
-            let value = tag.get("value").and_then(|value| value.split("#NOTES#").next()).filter(|value| !value.is_empty());
+            let value =
+                tag.get("value").and_then(|value| value.split("#NOTES#").next()).filter(|value| !value.is_empty());
             reader.draft.tag(element.key(), tag.name(), value, &tag.location());
         }
-        let code = ["code", "behaviour"].into_iter().find_map(|tag| record.value(tag).or_else(|| record.child(tag)?.get("value")));
+        let code = ["code", "behaviour"]
+            .into_iter()
+            .find_map(|tag| record.value(tag).or_else(|| record.child(tag)?.get("value")));
         reader.bodies.extend(code.map(|code| (element.key(), code)));
     }
 }
@@ -61,7 +69,9 @@ fn add_submachine_states<'a>(reader: &mut Reader<'a>, root: Node<'a>) -> HashMap
 pub fn read_view(draft: &mut Draft, diagram: Key, element: Key, view: Node) {
     let geometry = view.get("geometry").unwrap_or_default();
     let field = |name: &str| geometry.split(';').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
-    if let [Some(x), Some(y), Some(right), Some(bottom)] = ["Left", "Top", "Right", "Bottom"].map(|name| field(name)?.parse::<f64>().ok()) {
+    if let [Some(x), Some(y), Some(right), Some(bottom)] =
+        ["Left", "Top", "Right", "Bottom"].map(|name| field(name)?.parse::<f64>().ok())
+    {
         draft.layout.place(diagram, element, Bounds { x, y, width: right - x, height: bottom - y });
     } else if let Some(path) = field("Path") {
         let bends = points(&numbers(path)).into_iter().map(|Point { x, y }| Point { x, y: -y }).collect();

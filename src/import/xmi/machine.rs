@@ -29,16 +29,23 @@ impl<'a> Reader<'a> {
     fn contents(&mut self, owner: Node<'a>) {
         let inherited = ["extendedStateMachine", "extendedRegion", "redefinedState"];
         if inherited.iter().any(|property| owner.get(property).is_some() || owner.child(property).is_some()) {
-            self.draft.dropped(format!("what `{}` inherits from another state machine is left out", owner.name()), &owner.location());
+            self.draft.dropped(
+                format!("what `{}` inherits from another state machine is left out", owner.name()),
+                &owner.location(),
+            );
         }
         for child in owner.children() {
             match (child.tag(), reference(child)) {
                 ("region" | "subvertex" | "transition", Some(reference)) if child.get("href").is_some() => {
-                    self.draft.dropped(format!("the {} `{reference}` is kept in another file, and is left out", child.tag()), &child.location());
+                    self.draft.dropped(
+                        format!("the {} `{reference}` is kept in another file, and is left out", child.tag()),
+                        &child.location(),
+                    );
                 }
                 (_, Some(_)) => {}
                 ("region", _) => {
-                    let name = Some(child.name()).filter(|name| !name.starts_with("EA_Region") && *name != "<anonymous>");
+                    let name =
+                        Some(child.name()).filter(|name| !name.starts_with("EA_Region") && *name != "<anonymous>");
                     let name = name.unwrap_or_default().to_owned();
                     self.draft.areas.push(Area { key: child.key(), owner: owner.key(), name, origin: child.origin() });
                     self.contents(child);
@@ -61,11 +68,13 @@ impl<'a> Reader<'a> {
         let mut vertex = Vertex::new(node.key(), owner, node.name(), kind, node.origin());
         if node.tag() == "connection" || metaclass(node) == "ConnectionPointReference" {
             let point = self.documents.one(node, "entry").or(self.documents.one(node, "exit"));
-            vertex.stands_for = Some(point.map_or(Inner::Named(node.name().to_owned()), |point| Inner::Key(point.key())));
+            vertex.stands_for =
+                Some(point.map_or(Inner::Named(node.name().to_owned()), |point| Inner::Key(point.key())));
             return self.draft.vertices.push(vertex);
         }
         let state = &mut vertex.state;
-        (state.entry, state.activity, state.exit) = (self.action(node, "entry"), self.action(node, "doActivity"), self.action(node, "exit"));
+        (state.entry, state.activity, state.exit) =
+            (self.action(node, "entry"), self.action(node, "doActivity"), self.action(node, "exit"));
         state.invariant = self.condition(node, "stateInvariant");
         state.defer = self.triggers(node, "deferrableTrigger");
         let submachine = self.needed(node, "submachine");
@@ -96,6 +105,8 @@ impl<'a> Reader<'a> {
             ..Transition::default()
         };
         let ends = ["source", "target"].map(|end| self.documents.one(node, end).map(Node::key));
-        self.draft.arrows.push(Arrow { name: node.name().to_owned(), ..Arrow::new(node.key(), ends, label, node.origin()) });
+        self.draft
+            .arrows
+            .push(Arrow { name: node.name().to_owned(), ..Arrow::new(node.key(), ends, label, node.origin()) });
     }
 }

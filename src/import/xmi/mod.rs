@@ -10,8 +10,8 @@ mod visual_paradigm;
 
 use std::collections::{HashMap, HashSet};
 
-pub use self::documents::{Documents, reference};
 use self::documents::metaclass;
+pub use self::documents::{Documents, reference};
 use super::draft::{Classifier, Comment, Draft, Enumeration, Key};
 use super::label;
 use super::tree::Node;
@@ -40,7 +40,8 @@ struct Reader<'a> {
     special_signals: HashMap<Key, &'a str>,
 }
 
-const CONTAINMENT: [&str; 5] = ["packagedElement", "ownedMember", "nestedClassifier", "ownedBehavior", "classifierBehavior"];
+const CONTAINMENT: [&str; 5] =
+    ["packagedElement", "ownedMember", "nestedClassifier", "ownedBehavior", "classifierBehavior"];
 
 pub fn read<'a>(documents: &'a Documents<'a>) -> Draft {
     let root = documents.trees[0].root();
@@ -102,7 +103,9 @@ impl<'a> Reader<'a> {
         match metaclass(node) {
             "Extension" | "eAnnotations" | "Profile" | "Stereotype" => return,
             "StateMachine" | "ProtocolStateMachine" => self.machine(node),
-            "Class" | "Component" | "Actor" | "Interface" | "Node" | "Device" | "DataType" | "Signal" => self.classifier(node),
+            "Class" | "Component" | "Actor" | "Interface" | "Node" | "Device" | "DataType" | "Signal" => {
+                self.classifier(node)
+            }
             "Enumeration" => self.enumeration(node),
             "Comment" | "ownedComment" => self.comment(node),
             "State" | "FinalState" | "Pseudostate" if CONTAINMENT.contains(&node.tag()) => self.loose.push(node),
@@ -129,7 +132,8 @@ impl<'a> Reader<'a> {
     fn classifier(&mut self, node: Node<'a>) {
         let mut classifier = Classifier::new(node.key(), node.name(), node.origin());
         classifier.behavior = self.needed(node, "classifierBehavior").map(Node::key);
-        classifier.bases = node.all("generalization").filter_map(|link| self.needed(link, "general")).map(Node::key).collect();
+        classifier.bases =
+            node.all("generalization").filter_map(|link| self.needed(link, "general")).map(Node::key).collect();
         if metaclass(node) == "Signal" {
             self.draft.stereotype(node.key(), "signal", &node.location());
         }
@@ -142,12 +146,16 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        let methods = node.all("ownedBehavior").filter_map(|method| Some((self.documents.one(method, "specification")?.key(), method)));
+        let methods = node
+            .all("ownedBehavior")
+            .filter_map(|method| Some((self.documents.one(method, "specification")?.key(), method)));
         let methods: HashMap<Key, Node> = methods.collect();
         for operation in node.all("ownedOperation") {
             let method = self.documents.one(operation, "method").or(methods.get(&operation.key()).copied());
             let body = method.and_then(behavior::body).or_else(|| label::text(self.bodies.get(&operation.key())?));
-            let parameters = operation.all("ownedParameter").filter(|own| !own.is("direction", "return") && !own.is("kind", "return"));
+            let parameters = operation
+                .all("ownedParameter")
+                .filter(|own| !own.is("direction", "return") && !own.is("kind", "return"));
             let parameters = parameters.map(|parameter| self.variable(parameter)).collect();
             let name = operation.name().trim_end_matches("()").to_owned();
             classifier.operations.push(Operation { name, parameters, body, origin: operation.origin() });
@@ -169,7 +177,8 @@ impl<'a> Reader<'a> {
     }
 
     fn enumeration(&mut self, node: Node<'a>) {
-        let literal = |literal: Node<'a>| match literal.child("specification").and_then(|value| self.expression(value)) {
+        let literal = |literal: Node<'a>| match literal.child("specification").and_then(|value| self.expression(value))
+        {
             Some(value) => format!("{} = {value}", literal.name()),
             None => literal.name().to_owned(),
         };
@@ -194,11 +203,16 @@ impl<'a> Reader<'a> {
             return;
         }
         let mut properties = node.attributes().map(|(key, _)| key).chain(node.children().map(Node::tag));
-        let Some(base) = properties.find(|key| key.starts_with("base_")).and_then(|key| self.documents.one(node, key)) else { return };
+        let Some(base) = properties.find(|key| key.starts_with("base_")).and_then(|key| self.documents.one(node, key))
+        else {
+            return;
+        };
         let location = node.location();
         self.draft.stereotype(base.key(), node.tag(), &location);
         let children = node.children().map(|child| (child.tag(), reference(child).unwrap_or(child.text())));
-        for (name, value) in node.attributes().chain(children).filter(|(name, _)| !name.contains(':') && !name.starts_with("base_")) {
+        for (name, value) in
+            node.attributes().chain(children).filter(|(name, _)| !name.contains(':') && !name.starts_with("base_"))
+        {
             // A value may be an element: a mailbox, a type or a literal.
             let element = self.documents.find(node, value).filter(|_| value.parse::<i64>().is_err());
             self.draft.tag(base.key(), name, label::text(element.map_or(value, Node::name)).as_deref(), &location);

@@ -25,10 +25,17 @@ pub fn read_diagrams(reader: &mut Reader) {
 }
 
 /// A view's box is relative to the view that holds it, be that a shape or a compartment.
-fn read_shapes<'a>(reader: &mut Reader<'a>, diagram: Key, parent: Node<'a>, corner: Point, shapes: &mut HashMap<&'a str, Bounds>) {
+fn read_shapes<'a>(
+    reader: &mut Reader<'a>,
+    diagram: Key,
+    parent: Node<'a>,
+    corner: Point,
+    shapes: &mut HashMap<&'a str, Bounds>,
+) {
     for view in parent.all("children") {
         let constraint = view.child("layoutConstraint");
-        let [x, y, width, height] = ["x", "y", "width", "height"].map(|key| constraint.and_then(|node| node.number(key)).unwrap_or(0.0));
+        let [x, y, width, height] =
+            ["x", "y", "width", "height"].map(|key| constraint.and_then(|node| node.number(key)).unwrap_or(0.0));
         let bounds = Bounds { x: corner.x + x, y: corner.y + y, width: width.max(0.0), height: height.max(0.0) };
         if let Some(element) = reader.documents.one(view, "element") {
             reader.draft.layout.place(diagram, element.key(), bounds);

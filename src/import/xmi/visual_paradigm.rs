@@ -44,7 +44,12 @@ pub fn finish<'a>(reader: &mut Reader<'a>, root: Node<'a>) {
         let home = diagram_of.get(&vertex.key()).copied().unwrap_or(parent);
         if machines.insert(home.key()) && !matches!(metaclass(home), "StateMachine" | "State" | "Region") {
             let owner = Some(parent.key());
-            reader.draft.machines.push(Machine { key: home.key(), name: home.name().to_owned(), owner, origin: home.origin() });
+            reader.draft.machines.push(Machine {
+                key: home.key(),
+                name: home.name().to_owned(),
+                owner,
+                origin: home.origin(),
+            });
         }
         reader.vertex(vertex, home.key());
     }
