@@ -1,5 +1,6 @@
 //! A model checker for µITRON designs drawn as UML classes and state machines.
 
+mod csp;
 mod diagnostic;
 mod import;
 mod ltl;

@@ -1,0 +1,209 @@
+//! A process, beside its specification if it has one, as a graph to search.
+//!
+//! Two things keep large durations cheap. While no event is offered, time jumps to the next deadline. And where no
+//! assertion can see the clock, time moves in the greatest common divisor of all durations: timers are closed
+//! constraints, so any run can be rounded to one on that grid with the same actions.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use super::Mistake;
+use super::moves::{Action, Moves};
+use super::specification::{NodeId, Specification, acceptance};
+use super::syntax::Semantics;
+use super::terms::{DONE, TermId, Terms};
+use crate::search::{Expander, Label, Limits, Stop, Successors, TransitionSystem};
+
+/// The payload of the fault that says that a state refuses what the specification must accept.
+pub const REFUSAL: u32 = u32::MAX;
+/// The payload of the faults that drain a search once it is aborted.
+const ABORTED: u32 = u32::MAX - 1;
+const TERM_BITS: usize = 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Move {
+    Act(Action),
+    Delay(u64),
+}
+
+#[derive(Clone, Debug)]
+pub enum Abort {
+    Mistake(Box<Mistake>),
+    Limit(Stop),
+    /// A duration turned up that is off the grid, so the search must start again on a finer one.
+    FinerGrain,
+}
+
+/// Runs terms, within limits.
+pub struct Machine<'m> {
+    pub terms: Terms<'m>,
+    /// The divisor of all durations that the search relies on; none if time moves a unit at a time.
+    pub grain: Option<u64>,
+    pub limits: Limits<'m>,
+    pub started: Instant,
+}
+
+impl Machine<'_> {
+    pub fn moves(&mut self, term: TermId) -> Result<Arc<Moves>, Abort> {
+        if self.terms.is_too_deep(term) {
+            let reason =
+                "a process grows without end: it calls itself inside an operator that stays, such as `|||` or `;`";
+            return Err(Abort::Limit(Stop::Other(reason.into())));
+        }
+        self.terms.moves(term).map_err(|mistake| self.abort(mistake))
+    }
+
+    pub fn abort(&self, mistake: Box<Mistake>) -> Abort {
+        if self.terms.is_full() { Abort::Limit(Stop::Memory) } else { Abort::Mistake(mistake) }
+    }
+
+    /// With `clocked`, time passes even where it changes nothing in the term.
+    pub fn steps(&mut self, term: TermId, clocked: bool) -> Result<Vec<(Move, TermId)>, Abort> {
+        let moves = self.moves(term)?;
+        let mut steps: Vec<_> = moves.steps.iter().map(|&(action, next)| (Move::Act(action), next)).collect();
+        let tick = self.grain.unwrap_or(1).max(1);
+        let delay = match moves.deadline {
+            _ if moves.is_urgent() => None,
+            deadline if steps.is_empty() => deadline,
+            Some(deadline) => Some(deadline.min(tick)),
+            None => clocked.then_some(tick),
+        };
+        steps.extend(delay.map(|time| (Move::Delay(time), self.terms.delayed(term, time))));
+        Ok(steps)
+    }
+
+    pub fn poll(&self) -> Result<(), Abort> {
+        if self.grain.is_some_and(|grain| grain != self.terms.grain) {
+            Err(Abort::FinerGrain)
+        } else if self.terms.is_full() {
+            Err(Abort::Limit(Stop::Memory))
+        } else if self.limits.interrupted.load(Relaxed) {
+            Err(Abort::Limit(Stop::Interrupted))
+        } else if self.limits.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout) {
+            Err(Abort::Limit(Stop::Time))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Which moves end a cycle that is sought.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Breaks {
+    /// Time or a visible event: the cycles left are divergences.
+    Observable,
+    /// Any event, hidden or not: the cycles left do nothing at all.
+    Events,
+}
+
+/// What a search changes as it goes.
+pub struct Exploration<'e, 'm> {
+    pub machine: &'e mut Machine<'m>,
+    pub specification: Option<(Specification, Semantics)>,
+    pub abort: Option<Abort>,
+    /// These keep their successors after an abort, since the search may ask for them again.
+    pub expanded: HashSet<u64>,
+}
+
+pub struct System<'e, 'm> {
+    pub start: TermId,
+    pub breaks: Breaks,
+    pub exploration: Mutex<Exploration<'e, 'm>>,
+}
+
+pub fn term_of(state: u64) -> TermId {
+    (state & ((1 << TERM_BITS) - 1)) as TermId
+}
+
+impl Exploration<'_, '_> {
+    /// A label's payload is the position of its move among `Machine::steps`.
+    fn successors(&mut self, state: u64, breaks: Breaks) -> Result<Vec<(u64, Label)>, Abort> {
+        let (term, node) = (term_of(state), (state >> TERM_BITS) as NodeId);
+        let machine = &mut *self.machine;
+        let clocked = matches!(self.specification, Some((_, Semantics::TimedTraces)));
+        let mut successors = Vec::new();
+        if let Some((specification, Semantics::Failures)) = &mut self.specification
+            && let Some(offers) = acceptance(&*machine.moves(term)?)
+            && !specification.may_offer_only(machine, node, &offers)?
+        {
+            successors.push((0, Label::new(0, Label::FAULT, REFUSAL)));
+        }
+        for (index, (step, next)) in machine.steps(term, clocked)?.into_iter().enumerate() {
+            let (mut flags, mut node) = (flags(step, breaks), node);
+            if let Some((specification, _)) = &mut self.specification {
+                node = specification.after(machine, node, step)?;
+                if matches!(step, Move::Act(action) if !action.is_internal()) && specification.is_lost(node) {
+                    flags |= Label::FAULT;
+                }
+            }
+            successors.push((u64::from(next) | u64::from(node) << TERM_BITS, Label::new(0, flags, index as u32)));
+        }
+        if !self.expanded.contains(&state) {
+            machine.terms.bytes += 32;
+            machine.poll()?;
+            self.expanded.insert(state);
+        }
+        Ok(successors)
+    }
+}
+
+fn flags(step: Move, breaks: Breaks) -> u64 {
+    let is_event = matches!(step, Move::Act(Action::Hidden(_) | Action::Event(_) | Action::Terminate));
+    let ends_cycle = match breaks {
+        Breaks::Observable => !matches!(step, Move::Act(action) if action.is_internal()),
+        Breaks::Events => is_event,
+    };
+    (if ends_cycle { Label::PROGRESS } else { Label::WORK }) | if is_event { 0 } else { Label::FUTILE }
+}
+
+impl<'e, 'm> System<'e, 'm> {
+    pub fn lock(&self) -> MutexGuard<'_, Exploration<'e, 'm>> {
+        self.exploration.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl TransitionSystem for System<'_, '_> {
+    fn bits(&self) -> usize {
+        2 * TERM_BITS
+    }
+
+    fn actors(&self) -> usize {
+        1
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        Box::new(self)
+    }
+}
+
+impl Expander for &System<'_, '_> {
+    fn initial(&mut self, out: &mut Successors) {
+        out.push(&[self.start.into()], Label(0));
+        out.close();
+    }
+
+    fn expand(&mut self, states: &[u64], out: &mut Successors) {
+        let mut exploration = self.lock();
+        for &state in states {
+            let successors = match &exploration.abort {
+                Some(abort) if !exploration.expanded.contains(&state) => Err(abort.clone()),
+                _ => exploration.successors(state, self.breaks),
+            };
+            match successors {
+                Ok(successors) => successors.into_iter().for_each(|(next, label)| out.push(&[next], label)),
+                Err(abort) => {
+                    exploration.abort = Some(abort);
+                    out.push(&[0], Label::new(0, Label::FAULT, ABORTED));
+                }
+            }
+            out.close();
+        }
+    }
+
+    /// The only proposition: the process has terminated.
+    fn holds(&mut self, _: usize, state: &[u64]) -> bool {
+        term_of(state[0]) == DONE
+    }
+}
