@@ -1,10 +1,15 @@
 //! A model checker for µITRON designs drawn as UML classes and state machines.
 
+mod compile;
 mod csp;
 mod diagnostic;
 mod import;
+mod itron;
+mod lang;
 mod ltl;
+mod machine;
 mod model;
+mod results;
 mod search;
 
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};

@@ -1,0 +1,278 @@
+//! Resolves the statements of an action.
+
+use super::Compiler;
+use super::expression::split_index;
+use super::scope::{LIMIT, Resolved, SYNTAX, Scope, Symbol, TYPE, UNKNOWN_NAME};
+use crate::diagnostic::Diagnostic;
+use crate::itron::{SERVICES, Service};
+use crate::lang::{self, BinaryOp, ExprKind, Interval, Name, Span, StmtKind};
+use crate::machine::{Abstracted, Block, Expr, Place, Stmt, Type};
+use crate::model::Operation;
+
+/// The most values that one `any`, or one loop, may run through.
+pub(super) const MAX_VALUES: i64 = 65_536;
+const MAX_OPERATION_DEPTH: usize = 16;
+
+/// Whether an error means that the text is prose or another language.
+fn is_foreign(error: &Diagnostic) -> bool {
+    [SYNTAX, UNKNOWN_NAME].contains(&error.code.as_str())
+}
+
+impl Compiler<'_> {
+    /// The whole text of the scope. After an error, or if it is abstracted, it does nothing.
+    pub(super) fn action(&mut self, scope: &Scope) -> Block {
+        let mut errors = Vec::new();
+        let block = self.parsed_block(scope, &mut errors);
+        if errors.is_empty() {
+            return block;
+        }
+        self.not_understood(errors, scope, false);
+        Vec::new()
+    }
+
+    /// Abstracts the scope's text if that is allowed and would help, and reports the errors otherwise.
+    pub(super) fn not_understood(&mut self, errors: Vec<Diagnostic>, scope: &Scope, is_guard: bool) {
+        if self.options.abstracts && errors.iter().any(is_foreign) {
+            let site = self.add_site(scope.site.clone());
+            if scope.class.is_some_and(|class| self.machine.classes[class].selected) {
+                self.machine.abstracted.push(Abstracted { site, is_guard });
+            }
+            return;
+        }
+        for mut error in errors {
+            if is_foreign(&error) {
+                let hint = "if this is prose or foreign code, `--abstract` accepts it";
+                error.help = Some(error.help.map_or(hint.to_owned(), |help| format!("{help}\n{hint}")));
+            }
+            self.report(error);
+        }
+    }
+
+    fn parsed_block(&mut self, scope: &Scope, errors: &mut Vec<Diagnostic>) -> Block {
+        match lang::parse_action(&scope.site.text) {
+            Ok(statements) => self.block(&statements, scope, errors),
+            Err(error) => {
+                errors.push(scope.syntax_error(error));
+                Vec::new()
+            }
+        }
+    }
+
+    fn block(&mut self, statements: &[lang::Stmt], scope: &Scope, errors: &mut Vec<Diagnostic>) -> Block {
+        let mut block = Vec::new();
+        for statement in statements {
+            match self.statement(statement, scope, errors) {
+                Ok(resolved) => block.extend(resolved),
+                Err(error) => errors.push(error),
+            }
+        }
+        block
+    }
+
+    fn statement(&mut self, statement: &lang::Stmt, scope: &Scope, errors: &mut Vec<Diagnostic>) -> Resolved<Block> {
+        let span = &statement.span;
+        if !scope.operations.is_empty() {
+            self.unfold(span, scope)?;
+        }
+        match &statement.kind {
+            StmtKind::Assign { target, value } => self.assignment(target, value, span, scope),
+            StmtKind::Call(name, arguments) => self.call_statement(name, arguments, span, scope, errors),
+            StmtKind::If { condition, then, otherwise } => {
+                let condition = self.expression(condition, scope);
+                let (then, otherwise) = (self.block(then, scope, errors), self.block(otherwise, scope, errors));
+                Ok(vec![Stmt::If(condition?, then, otherwise)])
+            }
+            StmtKind::For { variable, range, body } => {
+                let (mut block, [first, last]) = self.bounds(range, span, scope)?;
+                let values = self.range_in(&first, scope.class).union(self.range_in(&last, scope.class));
+                let counter = self.add_local(&variable.text, Type::integer(Interval::new(values.low, values.high + 1)));
+                let mut body = self.block(body, &scope.with_local(&variable.text, Symbol::ReadOnly(counter)), errors);
+                body.push(Stmt::set(counter, Expr::read(counter).binary(BinaryOp::Add, Expr::Const(1))));
+                let goes_on = Expr::read(counter).binary(BinaryOp::Le, last);
+                block.extend([Stmt::set(counter, first), Stmt::While(goes_on, body, self.add_site(scope.at(span)))]);
+                Ok(block)
+            }
+            StmtKind::Send { signal, arguments, receiver } => self.send(signal, arguments, receiver, span, scope),
+        }
+    }
+
+    /// The bounds of a range, each worked out once.
+    fn bounds(&mut self, range: &[lang::Expr; 2], span: &Span, scope: &Scope) -> Resolved<(Block, [Expr; 2])> {
+        let mut block = Vec::new();
+        let mut bounds = [self.expression(&range[0], scope)?, self.expression(&range[1], scope)?];
+        if let [Some(low), Some(high)] = bounds.each_ref().map(Expr::constant)
+            && high.saturating_sub(low) >= MAX_VALUES
+        {
+            return Err(scope.error(LIMIT, span, format!("{low}..{high} has more than {MAX_VALUES} values")));
+        }
+        let allowed = Interval::INT32.union(Interval::UINT32);
+        for bound in &mut bounds {
+            let site = self.add_site(scope.at(span));
+            *bound = std::mem::take(bound).checked(allowed, site);
+            if bound.constant().is_none() {
+                let local = self.add_local("bound", Type::integer(self.range_in(bound, scope.class)));
+                block.push(Stmt::Assign(Place::of(local), std::mem::replace(bound, Expr::read(local)), Some(site)));
+            }
+        }
+        Ok((block, bounds))
+    }
+
+    pub(super) fn target(&mut self, expr: &lang::Expr, scope: &Scope) -> Resolved<Place> {
+        let (base, index) = split_index(expr);
+        let name = scope.at(&base.span).excerpt().to_owned();
+        if name == "id" && self.find("id", scope).is_none() {
+            return Err(scope.error(TYPE, &base.span, "`id` is the object's index, and cannot be changed"));
+        }
+        match self.symbol(base, scope)?.0 {
+            Symbol::Variable(variable) => self.element(variable, index, &expr.span, scope),
+            Symbol::Foreign(_) => Err(self.expression(expr, scope).expect_err("a foreign variable has no value")),
+            _ => Err(scope.error(TYPE, &base.span, format!("`{name}` is not a variable that can be changed"))),
+        }
+    }
+
+    fn assignment(&mut self, target: &lang::Expr, value: &lang::Expr, span: &Span, scope: &Scope) -> Resolved<Block> {
+        let place = self.target(target, scope)?;
+        let site = self.add_site(scope.at(span));
+        match &value.kind {
+            ExprKind::Call(name, arguments) if Service::find(&name.text).is_some() => {
+                Ok(vec![self.service_call(name, arguments, Some(place), &value.span, scope)?])
+            }
+            ExprKind::Call(name, arguments) if name.text == "any" => {
+                let [lang::Expr { kind: ExprKind::Range(low, high), .. }] = &arguments[..] else {
+                    return Err(scope.error(TYPE, &value.span, "`any` takes a range, as in `any(0..3)`"));
+                };
+                let (mut block, bounds) = self.bounds(&[*low.clone(), *high.clone()], &value.span, scope)?;
+                let values = self.range_in(&bounds[0], scope.class).union(self.range_in(&bounds[1], scope.class));
+                let chosen = self.add_local("chosen", Type::integer(values));
+                block.extend([
+                    Stmt::Any(chosen, bounds, Some(site)),
+                    Stmt::Assign(place, Expr::read(chosen), Some(site)),
+                ]);
+                Ok(block)
+            }
+            _ => Ok(vec![Stmt::Assign(place, self.expression(value, scope)?, Some(site))]),
+        }
+    }
+
+    fn call_statement(
+        &mut self,
+        name: &Name,
+        arguments: &[lang::Expr],
+        span: &Span,
+        scope: &Scope,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Resolved<Block> {
+        let operations = scope.class.map_or(&[][..], |class| &self.model.classes[class].operations);
+        if let Some(operation) = operations.iter().find(|operation| operation.name == name.text) {
+            return self.operation(operation, arguments, span, scope, errors);
+        }
+        match (name.text.as_str(), arguments) {
+            ("assert", [condition]) => {
+                Ok(vec![Stmt::Assert(self.expression(condition, scope)?, self.add_site(scope.at(span)))])
+            }
+            ("assert", _) => Err(scope.error(TYPE, span, "`assert` takes one condition")),
+            (text, _) if Service::find(text).is_some() => {
+                Ok(vec![self.service_call(name, arguments, None, span, scope)?])
+            }
+            (text, _) => {
+                let known = SERVICES.iter().map(|service| service.name).chain(["assert"]);
+                let known = known.chain(operations.iter().map(|operation| operation.name.as_str()));
+                let message = format!("`{text}` is no service call that we model, and no operation of this class");
+                Err(scope.error(UNKNOWN_NAME, &name.span, message).suggesting(text, known))
+            }
+        }
+    }
+
+    /// The body stands in for the call.
+    fn operation(
+        &mut self,
+        operation: &Operation,
+        arguments: &[lang::Expr],
+        span: &Span,
+        scope: &Scope,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Resolved<Block> {
+        let name = &operation.name;
+        let Some(body) = &operation.body else {
+            return Err(scope.error(UNKNOWN_NAME, span, format!("the operation `{name}` has no body")));
+        };
+        if scope.operations.contains(name) || scope.operations.len() >= MAX_OPERATION_DEPTH {
+            let message =
+                format!("the operation `{name}` calls itself, or calls go more than {MAX_OPERATION_DEPTH} deep");
+            return Err(scope.error(LIMIT, span, message));
+        }
+        self.check_arity(name, operation.parameters.len(), arguments.len(), span, scope)?;
+        let mut inner = Scope::new(&scope.site, body, scope.context, scope.class);
+        inner.site.location = operation.origin.location.clone().or(inner.site.location);
+        inner.operations = scope.operations.iter().chain([name]).cloned().collect();
+        let mut block = Vec::new();
+        for (parameter, argument) in operation.parameters.iter().zip(arguments) {
+            let symbol = match self.type_of(parameter, &super::scope::element_site(name, inner.site.location.as_ref()))
+            {
+                Some(ty) => {
+                    let (local, site) = (self.add_local(&parameter.name, ty), self.add_site(scope.at(&argument.span)));
+                    block.push(Stmt::Assign(Place::of(local), self.expression(argument, scope)?, Some(site)));
+                    Symbol::Variable(local)
+                }
+                None => Symbol::Foreign(parameter.type_name.clone().unwrap_or_default()),
+            };
+            inner.locals.push((parameter.name.clone(), symbol));
+        }
+        block.extend(self.parsed_block(&inner, errors));
+        Ok(block)
+    }
+
+    pub(super) fn check_arity(
+        &self,
+        name: &str,
+        wanted: usize,
+        given: usize,
+        span: &Span,
+        scope: &Scope,
+    ) -> Resolved<()> {
+        if wanted == given {
+            return Ok(());
+        }
+        let plural = if wanted == 1 { "" } else { "s" };
+        Err(scope.error(TYPE, span, format!("`{name}` has {wanted} parameter{plural}, not {given}")))
+    }
+
+    /// A signal that carries values must have been declared.
+    pub(super) fn signal_with_parameters(&mut self, name: &Name, given: usize, scope: &Scope) -> Resolved<usize> {
+        if given > 0 && !self.model.signals.iter().any(|signal| signal.name == name.text) {
+            let error = scope.error(
+                UNKNOWN_NAME,
+                &name.span,
+                format!("the signal `{}` has arguments but no declaration", name.text),
+            );
+            return Err(error.suggesting(&name.text, self.model.signals.iter().map(|signal| signal.name.as_str())));
+        }
+        Ok(self.signal(&name.text))
+    }
+
+    fn send(
+        &mut self,
+        name: &Name,
+        arguments: &[lang::Expr],
+        to: &lang::Expr,
+        span: &Span,
+        scope: &Scope,
+    ) -> Resolved<Block> {
+        let signal = self.signal_with_parameters(name, arguments.len(), scope)?;
+        let parameters = self.machine.signals[signal].parameters.clone();
+        let receiver = self.object(to, scope)?;
+        self.check_arity(&name.text, parameters.len(), arguments.len(), span, scope)?;
+        if self.machine.classes[receiver.of].process().is_none() {
+            let error = scope.error(TYPE, &to.span, "only a process takes signals");
+            return Err(
+                error.with_help("a task is reached through a mailbox or a data queue, which may be its `inbox`")
+            );
+        }
+        let mut values = Vec::new();
+        for (parameter, argument) in parameters.into_iter().zip(arguments) {
+            let (ty, site) = (self.machine.variables[parameter].ty, self.add_site(scope.at(&argument.span)));
+            values.push(self.expression(argument, scope)?.converted(ty, site));
+        }
+        Ok(vec![Stmt::Send { signal, arguments: values, receiver, site: self.add_site(scope.at(span)) }])
+    }
+}

@@ -1,0 +1,221 @@
+//! Warnings: what is allowed, but probably not meant.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Compiler;
+use super::chart::{Cause, Chart, is_history, is_stable};
+use crate::diagnostic::Diagnostic;
+use crate::itron::{Operation, Waiting};
+use crate::machine::{Call, Effects, Expr, Site, Stmt, Storage, Subject, VarId, visit};
+use crate::model::{Order, StateKind};
+
+/// The vertices that the arrows lead to, whatever their guards.
+fn reachable(chart: &Chart) -> Vec<bool> {
+    let mut reached = vec![false; chart.vertices.len()];
+    let starts =
+        |state: Option<usize>| chart.regions_of(state).iter().filter_map(|&region| chart.regions[region].start);
+    let mut pending: Vec<usize> = starts(None).collect();
+    while let Some(vertex) = pending.pop() {
+        if !std::mem::replace(&mut reached[vertex], true) {
+            pending.extend(chart.vertices[vertex].outgoing.iter().map(|&segment| chart.segments[segment].target));
+            pending.extend(starts(Some(vertex)).chain(chart.parent(vertex)));
+        }
+    }
+    reached
+}
+
+fn calls(chart: &Chart) -> impl Iterator<Item = &Call> {
+    chart.statements().into_iter().filter_map(|stmt| if let Stmt::Call(call) = stmt { Some(&**call) } else { None })
+}
+
+impl Compiler<'_> {
+    fn warn(&mut self, code: &str, site: &Site, message: impl Into<String>, help: &str) {
+        self.report(site.mark(Diagnostic::warning(code, message)).with_help(help));
+    }
+
+    pub(super) fn lint(&mut self, charts: &[Chart]) {
+        for chart in charts {
+            self.lint_states(chart);
+            calls(chart).for_each(|call| self.lint_call(chart, call));
+        }
+        self.lint_updates(charts);
+        if self.options.classes.is_none() {
+            self.lint_communication(charts);
+        }
+    }
+
+    fn lint_states(&mut self, chart: &Chart) {
+        let reached = reachable(chart);
+        let is_handler = self.machine.classes[chart.class].handler().is_some();
+        for (number, vertex) in
+            chart.vertices.iter().enumerate().filter(|(_, vertex)| is_stable(vertex.kind) || is_history(vertex.kind))
+        {
+            let around = || chart.lineage(number).map(|state| &chart.vertices[state]);
+            let exits_task = vertex
+                .entry
+                .iter()
+                .any(|stmt| matches!(stmt, Stmt::Call(call) if call.service.operation == Operation::Exit));
+            let is_simple = vertex.kind == StateKind::State && vertex.regions.is_empty();
+            if !reached[number] && chart.parent(number).is_none_or(|parent| reached[parent]) {
+                self.warn(
+                    "lint::unreachable-state",
+                    &vertex.site,
+                    "no transition leads to this state",
+                    "draw one, or remove the state",
+                );
+            } else if reached[number]
+                && is_simple
+                && !is_handler
+                && !exits_task
+                && around().all(|state| state.outgoing.is_empty() && !state.end)
+            {
+                let help = "draw a transition out of it, make it a final state, or mark it `end` if staying is fine";
+                self.warn("lint::no-way-out", &vertex.site, "no transition leaves this state", help);
+            }
+        }
+    }
+
+    fn lint_call(&mut self, chart: &Chart, call: &Call) {
+        let site = self.machine.sites[call.site].clone();
+        let (service, first_id) = (call.service, self.machine.first_task_id(chart.class));
+        let can_refuse = match service.operation {
+            Operation::SendMessage => true,
+            Operation::SendData => service.waiting != Waiting::Forever,
+            _ => false,
+        };
+        if can_refuse && call.strict {
+            let message =
+                format!("the result of `{}` is ignored, so the message is lost when the queue is full", service.name);
+            self.warn("lint::ignored-result", &site, message, "write `ercd = ...`, and retry or count the loss");
+        }
+        let class = &self.machine.classes[chart.class];
+        let is_self = |id: &Expr| class.task().is_some() && class.instances == 1 && id.constant() == Some(first_id);
+        match (&call.subject, service.operation) {
+            (Subject::Object(mailbox), Operation::SendMessage)
+                if call.values.len() > 1 && self.machine.kernel[mailbox.of].message_order == Order::Fifo =>
+            {
+                self.warn(
+                    "lint::pointless",
+                    &site,
+                    "a FIFO mailbox ignores a message's priority",
+                    "set its `message_order` to `priority`",
+                );
+            }
+            (Subject::Task(id), Operation::Terminate) if is_self(id) => {
+                self.warn(
+                    "lint::pointless",
+                    &site,
+                    "`ter_tsk` on oneself returns E_ILUSE",
+                    "a task ends itself with `ext_tsk()`",
+                );
+            }
+            _ => {}
+        }
+    }
+
+    /// A task's `n = n + 1` is one step here, but a read and a write in C.
+    fn lint_updates(&mut self, charts: &[Chart]) {
+        let mut writers = BTreeMap::<VarId, usize>::new();
+        for chart in charts.iter().filter(|chart| self.machine.classes[chart.class].handler().is_some()) {
+            let written = chart.actions().flat_map(|block| Effects::of(block, &[]).writes);
+            writers.extend(
+                written
+                    .filter(|&variable| self.machine.variables[variable].storage == Storage::Shared)
+                    .map(|variable| (variable, chart.class)),
+            );
+        }
+        let tasks: Vec<&Chart> = charts
+            .iter()
+            .filter(|chart| self.machine.classes[chart.class].task().is_some() && !self.options.races)
+            .collect();
+        for (variable, site) in tasks.into_iter().flat_map(unprotected_updates) {
+            let Some(&writer) = writers.get(&variable) else { continue };
+            let (name, writer) = (&self.machine.variables[variable].name, &self.machine.classes[writer].name);
+            let message =
+                format!("this updates `{name}`, which the interrupt `{writer}` writes, without locking the CPU");
+            let help = "in C this is a read and then a write, and the interrupt's write between them is lost. Put it between \
+                        `loc_cpu()` and `unl_cpu()`; `--races` shows what can happen";
+            self.warn("lint::unprotected-update", &self.machine.sites[site].clone(), message, help);
+        }
+    }
+
+    fn lint_communication(&mut self, charts: &[Chart]) {
+        let sends = |call: &&Call| {
+            matches!(call.service.operation, Operation::SendData | Operation::ForceSendData | Operation::SendMessage)
+        };
+        let queue = |call: &Call| if let Subject::Object(object) = &call.subject { Some(object.of) } else { None };
+        let fed: BTreeSet<usize> = charts.iter().flat_map(calls).filter(sends).filter_map(queue).collect();
+        let taken = |chart: &Chart| -> BTreeSet<usize> {
+            chart
+                .segments
+                .iter()
+                .filter_map(|segment| if let Cause::Signal(signal) = segment.cause { Some(signal) } else { None })
+                .collect()
+        };
+        let taken: Vec<BTreeSet<usize>> = charts.iter().map(taken).collect();
+        for stmt in charts.iter().flat_map(Chart::statements) {
+            match stmt {
+                Stmt::Call(call)
+                    if matches!(call.service.operation, Operation::ReceiveData | Operation::ReceiveMessage) =>
+                {
+                    if let Some(queue) = queue(call).filter(|queue| !fed.contains(queue)) {
+                        let message = format!("nothing sends to `{}`", self.machine.kernel[queue].name);
+                        self.warn(
+                            "lint::pointless",
+                            &self.machine.sites[call.site].clone(),
+                            message,
+                            "draw the task or interrupt that sends",
+                        );
+                    }
+                }
+                Stmt::Send { signal, receiver, site, .. } if !taken[receiver.of].contains(signal) => {
+                    let message = format!(
+                        "`{}` has no transition for `{}`",
+                        self.machine.classes[receiver.of].name, self.machine.signals[*signal].name
+                    );
+                    self.warn(
+                        "lint::pointless",
+                        &self.machine.sites[*site].clone(),
+                        message,
+                        "the signal will be dropped; is its name spelt as in the trigger?",
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The assignments that read their own target on some path where the CPU is not locked.
+fn unprotected_updates(chart: &Chart) -> BTreeSet<(VarId, usize)> {
+    let mut found = BTreeSet::new();
+    let mut run = |block: &[Stmt], mut locked: bool| {
+        visit(block, &mut |stmt| match stmt {
+            Stmt::Call(call) if call.service.operation == Operation::LockCpu => locked = true,
+            Stmt::Call(call) if call.service.operation == Operation::UnlockCpu => locked = false,
+            Stmt::Assign(place, value, Some(site)) if !locked => {
+                let mut effects = Effects::default();
+                effects.read(value);
+                found.extend(effects.reads.contains(&place.variable).then_some((place.variable, *site)));
+            }
+            _ => {}
+        });
+        locked
+    };
+    let mut pending: Vec<(usize, bool)> =
+        chart.top.iter().filter_map(|&region| chart.regions[region].start).map(|start| (start, false)).collect();
+    let mut seen = BTreeSet::new();
+    while let Some((number, locked)) = pending.pop() {
+        if seen.insert((number, locked)) {
+            let vertex = &chart.vertices[number];
+            let locked = run(&vertex.entry, locked);
+            pending.extend(
+                vertex.regions.iter().filter_map(|&region| chart.regions[region].start).map(|start| (start, locked)),
+            );
+            let left = run(&vertex.exit, locked);
+            let segments = vertex.outgoing.iter().map(|&segment| &chart.segments[segment]);
+            pending.extend(segments.map(|segment| (segment.target, run(&segment.effect, left))));
+        }
+    }
+    found
+}

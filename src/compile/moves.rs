@@ -1,0 +1,401 @@
+//! How a process or a handler leaves and enters states.
+//!
+//! Each region has a variable that holds the position of its active state; it is 0 while the region is inactive.
+//! Leaving or entering a state is a procedure, so the code grows with the drawing, never with its configurations.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Compiler;
+use super::chart::{Cause, Chart, ill_formed, is_history, is_stable};
+use super::routes::{Leg, Route};
+use crate::lang::{BinaryOp, Interval};
+use crate::machine::{Block, Effects, Event, Expr, Stmt, Type, VarId};
+use crate::model::StateKind;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Procedure {
+    Exit(usize),
+    ExitRegion(usize),
+    /// A state alone, without its regions.
+    Enter(usize),
+    Default(usize),
+    /// A region's remembered state and all below it.
+    Restore(usize),
+    /// What follows a pseudostate.
+    Continue(usize),
+}
+
+pub(super) struct Mover<'c, 'm> {
+    pub compiler: &'c mut Compiler<'m>,
+    pub chart: &'c Chart,
+    /// For each region.
+    pub active: Vec<VarId>,
+    /// For each region that needs it: 0, or one more than the position of the state that it was last in.
+    history: HashMap<usize, VarId>,
+    /// For each `after` segment.
+    pub timers: indexmap::IndexMap<usize, VarId>,
+    /// Under `completion = "once"`, for each state with a completion transition: its event is still to be tried.
+    pub fresh: HashMap<usize, VarId>,
+    /// For each orthogonal state that a choice inside can leave: a local, set once the state has been left.
+    pub left: indexmap::IndexMap<usize, VarId>,
+    /// 0, or one more than the terminate vertex that was reached.
+    pub terminated: Option<VarId>,
+    positions: Vec<usize>,
+    /// `None` while it is being built.
+    built: HashMap<Procedure, Option<usize>>,
+    pub procedures: Vec<Block>,
+    effects: Vec<Effects>,
+}
+
+/// Runs the block that belongs to the variable's value.
+pub(super) fn switch(variable: VarId, cases: impl IntoIterator<Item = (usize, Block)>, otherwise: Block) -> Block {
+    vec![Stmt::Either(cases.into_iter().map(|(value, block)| (Expr::is(variable, value), block)).collect(), otherwise)]
+}
+
+impl<'c, 'm> Mover<'c, 'm> {
+    pub fn new(compiler: &'c mut Compiler<'m>, chart: &'c Chart) -> Self {
+        let (class, once) = (
+            chart.class,
+            compiler.options.completion_once && compiler.machine.classes[chart.class].process().is_some(),
+        );
+        let name =
+            |compiler: &Compiler<'_>, vertex: usize| compiler.machine.classes[class].vertices[vertex].name.clone();
+        let mut mover = Self {
+            compiler,
+            chart,
+            active: Vec::new(),
+            history: HashMap::new(),
+            timers: indexmap::IndexMap::new(),
+            fresh: HashMap::new(),
+            left: indexmap::IndexMap::new(),
+            terminated: None,
+            positions: vec![0; chart.vertices.len()],
+            built: HashMap::new(),
+            procedures: Vec::new(),
+            effects: Vec::new(),
+        };
+        for (number, region) in chart.regions.iter().enumerate() {
+            let states: Vec<usize> = chart.stable_vertices(number).collect();
+            states.iter().enumerate().for_each(|(position, &state)| mover.positions[state] = position);
+            let label =
+                region.parent.map_or("state".to_owned(), |parent| format!("in_{}", name(mover.compiler, parent)));
+            let variable = mover.hidden(&label, states.len());
+            mover.active.push(variable);
+            let mut around = region.parent.into_iter().flat_map(|parent| chart.lineage(parent));
+            let under_deep = around.any(|outer| chart.has_in(chart.vertices[outer].region, StateKind::DeepHistory));
+            if under_deep || region.vertices.iter().any(|&vertex| is_history(chart.kind(vertex))) {
+                let variable = mover.hidden(&format!("history_{label}"), states.len() + 1);
+                mover.history.insert(number, variable);
+            }
+        }
+        for (number, segment) in
+            chart.segments.iter().enumerate().filter(|(_, segment)| is_stable(chart.kind(segment.source)))
+        {
+            let source = name(mover.compiler, segment.source);
+            if let Cause::After(delay) = &segment.cause {
+                let longest =
+                    if mover.compiler.machine.ticks { mover.compiler.range_in(delay, Some(class)).high } else { 0 };
+                let variable = mover.hidden(&format!("after_{source}"), longest as usize + 2);
+                mover.timers.insert(number, variable);
+            } else if once && segment.cause == Cause::Completion && !mover.fresh.contains_key(&segment.source) {
+                let variable = mover.hidden(&format!("completed_{source}"), 2);
+                mover.fresh.insert(segment.source, variable);
+            }
+        }
+        if let Some(last) = chart.vertices.iter().rposition(|vertex| vertex.kind == StateKind::Terminate) {
+            mover.terminated = Some(mover.hidden("terminated", last + 2));
+        }
+        mover.watch_escapes();
+        mover
+    }
+
+    fn hidden(&mut self, name: &str, values: usize) -> VarId {
+        self.compiler.add_hidden(self.chart.class, name, Type::integer(Interval::below(values)))
+    }
+
+    fn watch_escapes(&mut self) {
+        let chart = self.chart;
+        for choice in (0..chart.vertices.len()).filter(|&vertex| chart.kind(vertex) == StateKind::Choice) {
+            for inner in chart
+                .lineage(choice)
+                .filter(|&inner| self.escapes(choice, chart.vertices[inner].region))
+                .collect::<Vec<_>>()
+            {
+                if let Some(state) = chart.parent(inner).filter(|&state| chart.vertices[state].regions.len() > 1) {
+                    let flag = self.compiler.add_local("left", Type::BOOL);
+                    self.left.entry(state).or_insert(flag);
+                }
+            }
+        }
+    }
+
+    /// Whether what follows a vertex within the same step can lead out of the region.
+    fn escapes(&self, vertex: usize, region: usize) -> bool {
+        let chart = self.chart;
+        let (mut pending, mut seen) = (vec![vertex], BTreeSet::from([vertex]));
+        while let Some(vertex) = pending.pop() {
+            if chart.within(region, vertex).is_none() {
+                return true;
+            }
+            let onward = chart.vertices[vertex].outgoing.iter().filter(|_| !is_stable(chart.kind(vertex)));
+            pending.extend(onward.map(|&segment| chart.segments[segment].target).filter(|&next| seen.insert(next)));
+        }
+        false
+    }
+
+    pub fn position(&self, state: usize) -> usize {
+        self.positions[state]
+    }
+
+    /// The state is the active one of its region, if that is active.
+    pub fn is_current(&self, state: usize) -> Expr {
+        Expr::is(self.active[self.chart.vertices[state].region], self.position(state))
+    }
+
+    pub fn alive(&self) -> Expr {
+        self.terminated.map_or(Expr::TRUE, |terminated| Expr::is(terminated, 0))
+    }
+
+    pub fn is_active(&self, vertex: usize) -> Expr {
+        match (self.chart.kind(vertex), self.terminated) {
+            (StateKind::Terminate, Some(terminated)) => Expr::is(terminated, vertex + 1),
+            (kind, _) if !is_stable(kind) => Expr::FALSE,
+            _ => self.alive().and(Expr::all(self.chart.lineage(vertex).map(|state| self.is_current(state)))),
+        }
+    }
+
+    /// Each region of an active state, or of the machine, is in a final state.
+    pub fn has_finished(&self, state: Option<usize>) -> Expr {
+        let finals =
+            |region| self.chart.stable_vertices(region).filter(|&vertex| self.chart.kind(vertex) == StateKind::Final);
+        Expr::all(
+            self.chart
+                .regions_of(state)
+                .iter()
+                .map(|&region| Expr::any(finals(region).map(|last| self.is_current(last)))),
+        )
+    }
+
+    /// UML does not order orthogonal regions, so those whose order can matter run in every order.
+    pub fn unordered(&self, blocks: Vec<Block>) -> Block {
+        if blocks.len() <= 1 {
+            return blocks.concat();
+        }
+        let blocks: Vec<Block> = blocks.into_iter().map(|block| self.only_if(self.alive(), block)).collect();
+        let effects: Vec<Effects> = blocks.iter().map(|block| Effects::of(block, &self.effects)).collect();
+        let interferes = |a: usize| (0..effects.len()).any(|b| a != b && effects[a].interferes_with(&effects[b]));
+        let (racing, independent): (Vec<_>, Vec<_>) =
+            blocks.into_iter().enumerate().partition(|(number, _)| interferes(*number));
+        let mut sequence: Block = independent.into_iter().flat_map(|(_, block)| block).collect();
+        if !racing.is_empty() {
+            sequence.push(Stmt::AnyOrder(racing.into_iter().map(|(_, block)| block).collect()));
+        }
+        sequence
+    }
+
+    pub fn only_if(&self, condition: Expr, block: Block) -> Block {
+        if condition == Expr::TRUE { block } else { vec![Stmt::If(condition, block, Vec::new())] }
+    }
+
+    fn run(&mut self, procedure: Procedure) -> Block {
+        match self.built.get(&procedure) {
+            Some(Some(number)) => return vec![Stmt::Run(*number)],
+            Some(None) => {
+                let site = match procedure {
+                    Procedure::Default(region) | Procedure::Restore(region) | Procedure::ExitRegion(region) => {
+                        &self.chart.regions[region].site
+                    }
+                    Procedure::Exit(vertex) | Procedure::Enter(vertex) | Procedure::Continue(vertex) => {
+                        &self.chart.vertices[vertex].site
+                    }
+                };
+                let help = "put a state in the loop; a history that is entered first needs a default transition";
+                self.compiler.report(ill_formed(site, "these pseudostates form a loop").with_help(help));
+                return Vec::new();
+            }
+            None => self.built.insert(procedure, None),
+        };
+        let body = match procedure {
+            Procedure::Exit(state) => self.exit(state, None),
+            Procedure::ExitRegion(region) => self.exit_region(region),
+            Procedure::Enter(state) => self.enter_state(state),
+            Procedure::Default(region) => self.enter_by_default(region),
+            Procedure::Restore(region) => self.recall(region, true, None),
+            Procedure::Continue(vertex) => self.continue_from(vertex),
+        };
+        self.effects.push(Effects::of(&body, &self.effects));
+        self.procedures.push(body);
+        self.built.insert(procedure, Some(self.procedures.len() - 1));
+        vec![Stmt::Run(self.procedures.len() - 1)]
+    }
+
+    fn timers_of(&self, state: usize) -> impl Iterator<Item = (usize, VarId)> {
+        self.chart.vertices[state].outgoing.iter().filter_map(|segment| Some((*segment, *self.timers.get(segment)?)))
+    }
+
+    /// `vacated` is a region of the state that has no active state just now.
+    fn exit(&mut self, state: usize, vacated: Option<usize>) -> Block {
+        let vertex = &self.chart.vertices[state];
+        let inside = vertex.regions.iter().filter(|&&region| Some(region) != vacated);
+        let inside = inside.map(|&region| self.run(Procedure::ExitRegion(region))).collect();
+        let mut block = self.unordered(inside);
+        block.extend(vertex.regions.iter().map(|&region| Stmt::set_to(self.active[region], 0)));
+        block.extend(vertex.exit.clone());
+        block.extend(self.timers_of(state).map(|(_, timer)| Stmt::set_to(timer, 0)));
+        block.extend(self.fresh.get(&state).map(|&fresh| Stmt::set_to(fresh, 0)));
+        block.extend(self.left.get(&state).map(|&left| Stmt::set_to(left, 1)));
+        let remembered = if vertex.kind == StateKind::State { self.position(state) + 1 } else { 0 };
+        block.extend(self.history.get(&vertex.region).map(|&history| Stmt::set_to(history, remembered)));
+        block
+    }
+
+    fn exit_region(&mut self, region: usize) -> Block {
+        let states: Vec<usize> = self.chart.stable_vertices(region).collect();
+        let cases: Vec<_> =
+            states.into_iter().map(|state| (self.position(state), self.run(Procedure::Exit(state)))).collect();
+        switch(self.active[region], cases, Vec::new())
+    }
+
+    fn enter_state(&mut self, state: usize) -> Block {
+        let vertex = &self.chart.vertices[state];
+        let mut block =
+            vec![Stmt::set_to(self.active[vertex.region], self.position(state)), Stmt::Event(Event::Enter(state))];
+        block.extend(self.history.get(&vertex.region).map(|&history| Stmt::set_to(history, 0)));
+        block.extend(
+            self.compiler.machine.classes[self.chart.class]
+                .duration
+                .as_ref()
+                .map(|duration| Stmt::set_to(duration.spent, 0)),
+        );
+        block.extend(vertex.entry.clone());
+        for (segment, timer) in self.timers_of(state) {
+            let Cause::After(delay) = &self.chart.segments[segment].cause else { continue };
+            let delay = if self.compiler.machine.ticks { delay.clone() } else { Expr::Const(0) };
+            block.push(Stmt::set(timer, delay.binary(BinaryOp::Add, Expr::Const(1))));
+        }
+        let completes = if vertex.kind == StateKind::Final { self.chart.parent(state) } else { Some(state) };
+        block.extend(completes.and_then(|state| self.fresh.get(&state)).map(|&fresh| Stmt::set_to(fresh, 1)));
+        if let (StateKind::Terminate, Some(terminated)) = (vertex.kind, self.terminated) {
+            block.push(Stmt::set_to(terminated, state + 1));
+            block.extend(self.timers.values().map(|&timer| Stmt::set_to(timer, 0)));
+        }
+        block
+    }
+
+    fn enter_by_default(&mut self, region: usize) -> Block {
+        let Some(start) = self.compiler.start_of(self.chart, region) else { return Vec::new() };
+        if self.chart.regions_of(self.chart.regions[region].parent).len() > 1 && self.escapes(start, region) {
+            self.compiler
+                .report(ill_formed(&self.chart.vertices[start].site, "an initial transition must stay in its region"));
+        }
+        self.enter(
+            region,
+            &Leg {
+                scope: Some(region),
+                sources: Vec::new(),
+                targets: vec![start],
+                effect: Vec::new(),
+                preludes: Vec::new(),
+            },
+            &[],
+        )
+    }
+
+    /// Enters what the region was last in. If there is nothing, it follows the history vertex's own transition.
+    fn recall(&mut self, region: usize, deep: bool, history: Option<usize>) -> Block {
+        let chart = self.chart;
+        let mut cases = Vec::new();
+        for state in chart.stable_vertices(region).filter(|&state| chart.kind(state) == StateKind::State) {
+            let entry = self.run(Procedure::Enter(state));
+            let below = if deep { Procedure::Restore } else { Procedure::Default };
+            let inside = chart.vertices[state].regions.iter().map(|&inner| self.run(below(inner))).collect();
+            cases.push((self.position(state) + 1, [entry, self.unordered(inside)].concat()));
+        }
+        let otherwise = match history {
+            Some(history) if !chart.vertices[history].outgoing.is_empty() => self.branch(history),
+            None if chart.regions[region].start.is_none() => {
+                vec![Stmt::DeadEnd(self.compiler.add_site(chart.regions[region].site.clone()))]
+            }
+            _ => self.run(Procedure::Default(region)),
+        };
+        switch(self.history[&region], cases, otherwise)
+    }
+
+    fn continue_from(&mut self, vertex: usize) -> Block {
+        match self.chart.kind(vertex) {
+            kind if is_history(kind) => {
+                self.recall(self.chart.vertices[vertex].region, kind == StateKind::DeepHistory, Some(vertex))
+            }
+            _ => self.branch(vertex),
+        }
+    }
+
+    fn branch(&mut self, vertex: usize) -> Block {
+        let routes = self.compiler.routes(self.chart, vertex, &|_| false);
+        let branches = routes.iter().map(|route| (route.guard.may.clone(), self.follow(&route.legs))).collect();
+        vec![Stmt::Either(
+            branches,
+            vec![Stmt::DeadEnd(self.compiler.add_site(self.chart.vertices[vertex].site.clone()))],
+        )]
+    }
+
+    /// Enters a region towards the leg's targets, and goes on with the later legs from there.
+    fn enter(&mut self, region: usize, leg: &Leg, later: &[Leg]) -> Block {
+        let chart = self.chart;
+        let prelude = leg.preludes.iter().filter(|prelude| prelude.0 == region).flat_map(|prelude| prelude.1.clone());
+        let mut block: Block = prelude.collect();
+        let Some(vertex) = leg.targets.iter().find_map(|&target| chart.within(region, target)) else {
+            return [block, self.run(Procedure::Default(region)), self.follow(later)].concat();
+        };
+        if !is_stable(chart.kind(vertex)) {
+            return [block, if later.is_empty() { self.run(Procedure::Continue(vertex)) } else { self.follow(later) }]
+                .concat();
+        }
+        block.extend(self.run(Procedure::Enter(vertex)));
+        let (mut together, mut last) = (Vec::new(), Vec::new());
+        for &inner in &chart.vertices[vertex].regions {
+            match leg.targets.iter().find(|&&target| chart.within(inner, target).is_some()) {
+                // What may leave the state again must wait until the rest of it has been entered.
+                Some(&target) if self.escapes(target, inner) => last.extend(self.enter(inner, leg, later)),
+                Some(_) => together.push(self.enter(inner, leg, later)),
+                None => together.push(self.run(Procedure::Default(inner))),
+            }
+        }
+        [block, self.unordered(together), last].concat()
+    }
+
+    fn leave(&mut self, scope: usize, source: usize) -> Block {
+        let chart = self.chart;
+        match chart.within(scope, source) {
+            None => self.run(Procedure::ExitRegion(scope)),
+            Some(outermost) if is_stable(chart.kind(source)) => self.run(Procedure::Exit(outermost)),
+            Some(_) => {
+                let path = chart.descent(scope, source);
+                path.windows(2)
+                    .rev()
+                    .flat_map(|pair| self.exit(pair[0], Some(chart.vertices[pair[1]].region)))
+                    .collect()
+            }
+        }
+    }
+
+    fn follow(&mut self, legs: &[Leg]) -> Block {
+        let Some((leg, later)) = legs.split_first() else { return Vec::new() };
+        let Some(scope) = leg.scope else { return leg.effect.clone() };
+        [self.leave(scope, leg.sources[0]), leg.effect.clone(), self.enter(scope, leg, later)].concat()
+    }
+
+    pub fn fire(&mut self, route: &Route) -> Block {
+        let spent = match route.cause {
+            Cause::Completion => self.fresh.get(&route.sources()[0]),
+            _ => self.timers.get(&route.segment),
+        };
+        let spent: Block = spent.map(|&variable| Stmt::set_to(variable, 0)).into_iter().collect();
+        [spent, self.follow(&route.legs)].concat()
+    }
+
+    pub fn start(&mut self) -> Block {
+        let regions = self.chart.top.iter().map(|&region| self.run(Procedure::Default(region))).collect();
+        self.unordered(regions)
+    }
+}

@@ -1,0 +1,151 @@
+//! Resolves what a verification item asks.
+
+use super::Compiler;
+use super::scope::{Context, Resolved, Scope, element_site};
+use crate::diagnostic::Location;
+use crate::lang::{self, BinaryOp, ExprKind, Temporal, UnaryOp};
+use crate::ltl::Formula;
+use crate::machine::{Expr, Goal, Property};
+
+/// A property as it was written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PropertyText {
+    pub text: String,
+    /// The item that it belongs to.
+    pub item: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GoalText {
+    Assertions,
+    Deadlock,
+    Stuck,
+    Progress { assume: Option<PropertyText> },
+    Invariant(PropertyText),
+    Reachable(PropertyText),
+    Ltl { property: PropertyText, assume: Option<PropertyText> },
+}
+
+/// Implications stay in the formula, so that a premise that is never true can be named.
+fn is_formula(expr: &lang::Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Temporal(..) | ExprKind::Implies(..) => true,
+        ExprKind::Unary(UnaryOp::Not, inner) | ExprKind::Quantified { body: inner, .. } => is_formula(inner),
+        ExprKind::Binary(BinaryOp::And | BinaryOp::Or, a, b) | ExprKind::Iff(a, b) => is_formula(a) || is_formula(b),
+        _ => false,
+    }
+}
+
+fn combine(all: bool, mut parts: Vec<Formula>) -> Formula {
+    if parts.len() <= 1 {
+        return parts.pop().unwrap_or(Formula::Constant(all));
+    }
+    let right = combine(all, parts.split_off(parts.len() / 2)).into();
+    if all { Formula::And(combine(all, parts).into(), right) } else { Formula::Or(combine(all, parts).into(), right) }
+}
+
+/// Each use of an expression has sites of its own, which make no difference to its value.
+fn without_sites(expr: &Expr) -> Expr {
+    fn clear(expr: &mut Expr) {
+        if let Expr::Checked(_, _, site) | Expr::NonZero(_, site) = expr {
+            *site = 0;
+        }
+        expr.operands_mut().into_iter().for_each(clear);
+    }
+    let mut copy = expr.clone();
+    clear(&mut copy);
+    copy
+}
+
+impl Compiler<'_> {
+    pub(super) fn resolve_goal(&mut self, text: &GoalText) -> Resolved<Goal> {
+        let mut assumption =
+            |assume: &Option<PropertyText>| assume.as_ref().map(|text| self.property(text)).transpose();
+        Ok(match text {
+            GoalText::Assertions => Goal::Assertions,
+            GoalText::Deadlock => Goal::Deadlock,
+            GoalText::Stuck => Goal::Stuck,
+            GoalText::Progress { assume } => Goal::Progress { assume: assumption(assume)? },
+            GoalText::Ltl { property, assume } => {
+                Goal::Ltl { assume: assumption(assume)?, property: self.property(property)? }
+            }
+            GoalText::Invariant(text) => Goal::Invariant(self.condition(text)?),
+            GoalText::Reachable(text) => Goal::Reachable(self.condition(text)?),
+        })
+    }
+
+    fn parse(&self, text: &PropertyText) -> Resolved<(lang::Expr, Scope)> {
+        let element = element_site(&format!("item {}", text.item), text.location.as_ref());
+        let scope = Scope::new(&element, &text.text, Context::Property, None);
+        let expr = lang::parse_property(&text.text, &|name| self.globals.contains_key(name));
+        Ok((expr.map_err(|error| scope.syntax_error(error))?, scope))
+    }
+
+    fn condition(&mut self, text: &PropertyText) -> Resolved<Expr> {
+        let (expr, scope) = self.parse(text)?;
+        self.expression(&expr, &scope)
+    }
+
+    fn property(&mut self, text: &PropertyText) -> Resolved<Property> {
+        let (expr, scope) = self.parse(text)?;
+        let mut atoms = Vec::new();
+        Ok(Property { formula: self.formula(&expr, &scope, &mut atoms)?, atoms })
+    }
+
+    fn atom(&mut self, expr: &lang::Expr, scope: &Scope, atoms: &mut Vec<(Expr, String)>) -> Resolved<Formula> {
+        const MAX_ATOMS: usize = 1024;
+        let value = self.expression(expr, scope)?;
+        if let (Some(value), false) =
+            (value.constant(), scope.locals.is_empty() && matches!(expr.kind, ExprKind::Binary(..)))
+        {
+            return Ok(Formula::Constant(value != 0));
+        }
+        if atoms.len() >= MAX_ATOMS {
+            return Err(scope.error(
+                super::scope::LIMIT,
+                &expr.span,
+                format!("the formula has more than {MAX_ATOMS} conditions"),
+            ));
+        }
+        let plain = without_sites(&value);
+        Ok(Formula::Atom(atoms.iter().position(|atom| without_sites(&atom.0) == plain).unwrap_or_else(|| {
+            let mut text = scope.at(&expr.span).excerpt().to_owned();
+            for (name, symbol) in &scope.locals {
+                if let super::scope::Symbol::Constant(value, _) = symbol {
+                    text += &format!(" /* {name} = {value} */");
+                }
+            }
+            atoms.push((value, text));
+            atoms.len() - 1
+        })))
+    }
+
+    fn formula(&mut self, expr: &lang::Expr, scope: &Scope, atoms: &mut Vec<(Expr, String)>) -> Resolved<Formula> {
+        let mut part = |expr| self.formula(expr, scope, atoms).map(Box::new);
+        Ok(match &expr.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => Formula::Not(part(inner)?),
+            _ if !is_formula(expr) => return self.atom(expr, scope, atoms),
+            ExprKind::Binary(BinaryOp::And, a, b) => Formula::And(part(a)?, part(b)?),
+            ExprKind::Binary(_, a, b) => Formula::Or(part(a)?, part(b)?),
+            ExprKind::Implies(a, b) => Formula::Implies(part(a)?, part(b)?),
+            ExprKind::Iff(a, b) => Formula::Iff(part(a)?, part(b)?),
+            ExprKind::Temporal(op, parts) => {
+                let first = part(&parts[0])?;
+                match op {
+                    Temporal::Always => Formula::Always(first),
+                    Temporal::Eventually => Formula::Eventually(first),
+                    Temporal::Next => Formula::Next(first),
+                    Temporal::Until => Formula::Until(first, part(&parts[1])?),
+                    Temporal::Release => Formula::Release(first, part(&parts[1])?),
+                    Temporal::WeakUntil => Formula::WeakUntil(first, part(&parts[1])?),
+                }
+            }
+            ExprKind::Quantified { all, variable, range, body } => combine(
+                *all,
+                self.for_each_value(variable, range, scope, |this, scope| this.formula(body, scope, atoms))?,
+            ),
+            _ => return self.atom(expr, scope, atoms),
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! Generates the states that a task's drawing leaves out, and gives each dispatching call its pending move.
+
+use std::collections::HashMap;
+
+use super::Compiler;
+use super::chart::Chart;
+use super::hoist::Hoister;
+use super::rule::{dispatching_call, is_drawn};
+use super::task::{DrawnStep, FlatTask, Node, goto};
+use crate::diagnostic::Diagnostic;
+use crate::itron::Operation;
+use crate::lang::{BinaryOp, Interval};
+use crate::machine::{Behaviour, Block, Call, Event, Expr, Place, Step, Stmt, Storage, VarId, live_variables, visit};
+
+/// What is still to run: the slices in turn, innermost first.
+type Rest<'b> = Vec<&'b [Stmt]>;
+
+struct Cutter<'c, 'm> {
+    compiler: &'c mut Compiler<'m>,
+    control: VarId,
+    /// For each node: its drawn vertex, and whether the entry step is over.
+    nodes: Vec<(usize, bool)>,
+    steps: Vec<Step>,
+}
+
+/// The cuts within one drawn step.
+struct Cuts<'b> {
+    origin: usize,
+    /// The node that starts at each statement. A loop comes back to the cuts that it has made.
+    nodes: HashMap<*const Stmt, usize>,
+    pending: Vec<(usize, Rest<'b>)>,
+}
+
+impl Compiler<'_> {
+    pub(super) fn build_task(&mut self, chart: &Chart) {
+        let task = self.flatten_task(chart);
+        if !self.options.split {
+            self.check_rule(chart, &task);
+        }
+        let FlatTask { control, nodes, mut steps, start } = task;
+        let nodes = nodes.iter().map(|node| (node.vertex(), !matches!(node, Node::Entry { .. }))).collect();
+        let mut cutter = Cutter { compiler: self, control, nodes, steps: Vec::new() };
+        for group in steps.chunk_by_mut(|a, b| a.node == b.node) {
+            if cutter.compiler.options.races {
+                cutter.read_guards_one_by_one(chart.class, group);
+            }
+            group.iter().for_each(|drawn| cutter.add(chart.class, drawn));
+        }
+        let Cutter { nodes, steps, .. } = cutter;
+        self.machine.variables[control].ty.range = Interval::below(nodes.len());
+        self.describe_states(chart, control, &nodes);
+        let class = &mut self.machine.classes[chart.class];
+        (class.control, class.steps, class.start) = (control, steps, start);
+        if let Behaviour::Task(task) = &mut class.behaviour {
+            task.nodes = nodes;
+        }
+    }
+
+    /// Locals that carry a value across a cut become attributes.
+    pub(super) fn keep_live_locals(&mut self, class: usize) {
+        let live: std::collections::BTreeSet<VarId> =
+            live_variables(&self.machine, &self.machine.classes[class]).into_iter().flatten().collect();
+        let mut kept: Vec<VarId> = live.into_iter().collect();
+        // A blocked call's places are written by another object's step.
+        for block in self.machine.classes[class].blocks() {
+            visit(block, &mut |stmt| {
+                if dispatching_call(stmt).is_some_and(|call| call.service.may_block()) {
+                    for operand in stmt.writes().into_iter().flat_map(Place::operands) {
+                        operand.visit(&mut |part| {
+                            kept.extend(if let Expr::Read(place) = part { Some(place.variable) } else { None })
+                        });
+                    }
+                }
+            });
+        }
+        for variable in kept {
+            if self.machine.variables[variable].storage == Storage::Local {
+                self.keep_between_steps(class, variable);
+            }
+        }
+    }
+
+    fn describe_states(&mut self, chart: &Chart, control: VarId, nodes: &[(usize, bool)]) {
+        let (mut active, mut entered) =
+            (vec![Vec::new(); chart.vertices.len()], vec![Vec::new(); chart.vertices.len()]);
+        let mut resting = Vec::new();
+        for (node, &(vertex, is_entered)) in nodes.iter().enumerate() {
+            for state in chart.lineage(vertex) {
+                active[state].push(Expr::is(control, node));
+                entered[state].extend((is_entered || state != vertex).then(|| Expr::is(control, node)));
+            }
+            resting
+                .extend(chart.lineage(vertex).any(|state| chart.vertices[state].end).then(|| Expr::is(control, node)));
+        }
+        let class = &mut self.machine.classes[chart.class];
+        class.may_rest = Expr::any(resting);
+        for (vertex, (active, entered)) in class.vertices.iter_mut().zip(active.into_iter().zip(entered)) {
+            (vertex.active, vertex.entered) = (Expr::any(active), Expr::any(entered));
+        }
+    }
+}
+
+impl Cutter<'_, '_> {
+    fn node_like(&mut self, origin: usize) -> usize {
+        self.nodes.push(self.nodes[origin]);
+        self.nodes.len() - 1
+    }
+
+    /// Under `races`, all but the last shared variable in a state's guards are read in steps before the one that leaves.
+    /// A task that then finds no guard true reads again only if it would see something new, so spinning stays no step.
+    fn read_guards_one_by_one(&mut self, class: usize, group: &mut [DrawnStep]) {
+        let mut reads: Vec<Expr> = Vec::new();
+        for drawn in group.iter() {
+            drawn.step.guard.visit(&mut |part| match part {
+                Expr::Read(place) if self.compiler.is_shared(place) && !reads.contains(part) => {
+                    reads.push(part.clone())
+                }
+                _ => {}
+            });
+        }
+        let can_read_early = |read: &Expr| read.operands().iter().all(|index| self.is_safe_index(index, class));
+        let (mut early, late): (Vec<Expr>, Vec<Expr>) = reads.into_iter().partition(can_read_early);
+        if late.len() > 1 {
+            let message = "under `races`, the array elements in these guards are still read in one step";
+            self.compiler.report(group[0].site.mark(Diagnostic::warning("model::approximated", message)));
+        }
+        if late.is_empty() {
+            early.pop();
+        }
+        let (first, mut node, mut stale) = (group[0].node, group[0].node, Vec::new());
+        for read in early {
+            let site = self.compiler.add_site(group[0].site.clone());
+            let local = Hoister { compiler: self.compiler, class, site }.local_for(&read);
+            let next = self.node_like(first);
+            let body =
+                [vec![Stmt::Event(Event::Continue), Stmt::set(local, read.clone())], goto(self.control, next)].concat();
+            self.steps.push(Step::new(Some(node as i64), Expr::TRUE, body));
+            group.iter_mut().for_each(|drawn| replace(&mut drawn.step.guard, &read, local));
+            stale.push(read.binary(BinaryOp::Ne, Expr::read(local)));
+            node = next;
+        }
+        group.iter_mut().for_each(|drawn| drawn.step.at = Some(node as i64));
+        if !stale.is_empty() {
+            let spins =
+                Expr::any(group.iter().filter(|drawn| drawn.step.certain).map(|drawn| drawn.step.guard.clone()))
+                    .negated();
+            let body = [vec![Stmt::Event(Event::Continue)], goto(self.control, first)].concat();
+            self.steps.push(Step::new(Some(node as i64), spins.and(Expr::any(stale)), body));
+        }
+    }
+
+    /// It reads nothing shared and cannot fault, so it may be evaluated before the conditions that protect it.
+    fn is_safe_index(&self, index: &Expr, class: usize) -> bool {
+        let mut safe = self.compiler.shared_reads(index).is_empty();
+        index.visit(&mut |part| match part {
+            Expr::Checked(value, allowed, _) => safe &= allowed.covers(self.compiler.range_in(value, Some(class))),
+            Expr::NonZero(..) => safe = false,
+            _ => {}
+        });
+        safe
+    }
+
+    fn add(&mut self, class: usize, drawn: &DrawnStep) {
+        let site = self.compiler.add_site(drawn.site.clone());
+        let body = Hoister { compiler: self.compiler, class, site }.block(drawn.step.body.clone());
+        let mut cuts = Cuts { origin: drawn.node, nodes: HashMap::new(), pending: Vec::new() };
+        let mut shared = !self.compiler.shared_reads(&drawn.step.guard).is_empty();
+        let first = self.sequence(&body, &[], &mut shared, &mut cuts).0;
+        self.steps.push(Step { body: first, ..drawn.step.clone() });
+        while let Some((node, rest)) = cuts.pending.pop() {
+            let (mut body, mut shared) = (vec![Stmt::Event(Event::Continue)], false);
+            for (depth, slice) in rest.iter().enumerate() {
+                let (part, ended) = self.sequence(slice, &rest[depth + 1..], &mut shared, &mut cuts);
+                body.extend(part);
+                if ended {
+                    break;
+                }
+            }
+            self.steps.push(Step::new(Some(node as i64), Expr::TRUE, body));
+        }
+    }
+
+    fn cut<'b>(&mut self, mut rest: Rest<'b>, cuts: &mut Cuts<'b>) -> Block {
+        rest.retain(|slice| !slice.is_empty());
+        let node = *cuts.nodes.entry(rest[0].as_ptr()).or_insert_with(|| {
+            let node = self.node_like(cuts.origin);
+            cuts.pending.push((node, rest));
+            node
+        });
+        goto(self.control, node)
+    }
+
+    /// The part of the statements that belongs to this step, and whether the step is sure to end within it.
+    /// `shared` says that the step may have made a shared access already.
+    fn sequence<'b>(
+        &mut self,
+        block: &'b [Stmt],
+        outer: &[&'b [Stmt]],
+        shared: &mut bool,
+        cuts: &mut Cuts<'b>,
+    ) -> (Block, bool) {
+        let mut out = Vec::new();
+        for (position, stmt) in block.iter().enumerate() {
+            let from = |position: usize| [&[&block[position..]], outer].concat();
+            let accesses = !self.compiler.shared_accesses(stmt).is_empty();
+            if *shared && (dispatching_call(stmt).is_some() || (accesses && self.compiler.options.races)) {
+                out.extend(self.cut(from(position), cuts));
+                return (out, true);
+            }
+            *shared |= accesses;
+            if let Some(call) = dispatching_call(stmt) {
+                let then = self.pending_move(call, from(position + 1), cuts);
+                out.push(Stmt::Call(Call { then, ..call.clone() }.into()));
+                return (out, true);
+            }
+            let is_loop = matches!(stmt, Stmt::While(..));
+            if is_loop {
+                visit(std::slice::from_ref(stmt), &mut |inner| {
+                    *shared |= !self.compiler.shared_accesses(inner).is_empty()
+                });
+            }
+            let (mut copy, before) = (stmt.clone(), *shared);
+            let mut ended = *stmt == Stmt::Finish || matches!(stmt, Stmt::If(..) | Stmt::Either(..));
+            for (branch, original) in copy.blocks_mut().into_iter().zip(stmt.blocks()) {
+                let (mut shared_here, ended_here);
+                shared_here = before;
+                (*branch, ended_here) =
+                    self.sequence(original, &from(position + usize::from(!is_loop)), &mut shared_here, cuts);
+                *shared |= shared_here && !ended_here;
+                ended &= ended_here;
+            }
+            out.push(copy);
+            if ended {
+                return (out, true);
+            }
+        }
+        (out, false)
+    }
+
+    fn pending_move<'b>(&mut self, call: &Call, rest: Rest<'b>, cuts: &mut Cuts<'b>) -> Block {
+        let remaining = || rest.iter().copied().flatten();
+        let more_to_do = remaining().any(|stmt| is_drawn(stmt) || !self.compiler.shared_accesses(stmt).is_empty());
+        let (vertex, entered) = self.nodes[cuts.origin];
+        let leaves = remaining().any(|stmt| matches!(stmt, Stmt::Event(Event::Enter(other)) if *other != vertex));
+        match call.service.operation {
+            // `ext_tsk` does not return: the task keeps the state that it was in.
+            Operation::Exit if !call.wrong_context && (entered || more_to_do || leaves) => vec![Stmt::Finish],
+            _ if more_to_do => self.cut(rest, cuts),
+            _ => remaining().cloned().collect(),
+        }
+    }
+}
+
+fn replace(expr: &mut Expr, read: &Expr, local: VarId) {
+    if expr == read {
+        *expr = Expr::read(local);
+    }
+    expr.operands_mut().into_iter().for_each(|operand| replace(operand, read, local));
+}

@@ -1,0 +1,28 @@
+//! The syntax of actions, expressions, triggers and properties. It knows no model.
+
+mod expression;
+mod interval;
+mod lexer;
+mod operator;
+mod statement;
+#[cfg(test)]
+mod tests;
+
+pub use expression::{Expr, ExprKind, Name, Temporal, parse_expression, parse_property, parse_range};
+pub use interval::Interval;
+pub use lexer::{is_identifier, quoted};
+pub use operator::{BinaryOp, UnaryOp};
+pub use statement::{Stmt, StmtKind, Trigger, parse_action, parse_triggers};
+
+/// Byte offsets into the text that was parsed.
+pub type Span = std::ops::Range<usize>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SyntaxError {
+    pub message: String,
+    pub span: Span,
+    /// The text is past a limit, so it must not be mistaken for prose.
+    pub too_deep: bool,
+}
+
+type Parsed<T> = Result<T, SyntaxError>;

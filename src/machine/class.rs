@@ -1,0 +1,193 @@
+//! The steps of a class's objects. Expressions here are relative to one object.
+
+use super::{Block, Expr, SiteId, VarId};
+use crate::model::{StateKind, Stereotype};
+
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    pub name: String,
+    pub stereotype: Stereotype,
+    pub instances: usize,
+    /// A class that is left out has no objects: signals to it vanish, and calls aimed at it do nothing.
+    pub selected: bool,
+    /// In the order of `model::VertexIndex`.
+    pub vertices: Vec<Vertex>,
+    /// In the order of the model's transitions.
+    pub edges: Vec<Edge>,
+    /// Blocks that `Stmt::Run` names. None runs itself, directly or not.
+    pub procedures: Vec<Block>,
+    /// Runs once for each process and interrupt, in order, to make the initial states.
+    pub start: Block,
+    /// The steps that need no signal. A task takes them only while it runs.
+    pub steps: Vec<Step>,
+    /// The variable that `Step::at` speaks of: a task's node, or the state of the first region.
+    pub control: VarId,
+    /// Each must be true after every step of any object.
+    pub invariants: Vec<(Expr, SiteId)>,
+    /// In an `end` state; or, for a process, finished.
+    pub may_rest: Expr,
+    pub duration: Option<Duration>,
+    pub behaviour: Behaviour,
+}
+
+#[derive(Clone, Debug)]
+pub struct Vertex {
+    /// The shortest reference that means only this vertex.
+    pub name: String,
+    pub path: String,
+    pub kind: StateKind,
+    pub parent: Option<usize>,
+    pub progress: bool,
+    /// `Obj@State`
+    pub active: Expr,
+    /// `entered(Obj@State)`
+    pub entered: Expr,
+}
+
+/// A drawn transition.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub source: usize,
+    pub target: usize,
+    /// `trigger [guard] / effect`
+    pub label: String,
+}
+
+/// One way for an object to step.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The value that `Class::control` must have, beside `guard`.
+    pub at: Option<i64>,
+    pub guard: Expr,
+    /// False where `guard` rests on abstracted text: the step is possible, but nothing may count on it.
+    pub certain: bool,
+    /// While it is enabled, the clock does not tick.
+    pub urgent: bool,
+    /// It only discards a completion event, so it does not save the object from being stuck.
+    pub futile: bool,
+    /// The timer of `Process::timers` that must be due.
+    pub timer: Option<usize>,
+    pub body: Block,
+}
+
+impl Step {
+    pub fn new(at: Option<i64>, guard: Expr, body: Block) -> Self {
+        Self { at, guard, certain: true, urgent: false, futile: false, timer: None, body }
+    }
+}
+
+/// Processor time in `duration` states.
+#[derive(Clone, Debug)]
+pub struct Duration {
+    /// The ticks run in the current state. The clock counts it up to the most; a move resets it.
+    pub spent: VarId,
+    /// Each such vertex, with its least and most ticks.
+    pub states: Vec<(usize, i64, i64)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Behaviour {
+    Process(Process),
+    Task(Task),
+    Handler(Handler),
+}
+
+impl Default for Behaviour {
+    fn default() -> Self {
+        Self::Process(Process::default())
+    }
+}
+
+/// Without an enabled `certain` step that has no timer, a process looks at its queue, and failing that at the
+/// environment.
+#[derive(Clone, Debug, Default)]
+pub struct Process {
+    pub queue: usize,
+    /// One for each signal that it can be sent or has a trigger for.
+    pub receptions: Vec<Reception>,
+    pub timers: Vec<Timer>,
+}
+
+/// What a process does with one signal, whose arguments are in `Signal::parameters`.
+#[derive(Clone, Debug)]
+pub struct Reception {
+    pub signal: usize,
+    /// No selected class sends it, so it never stands in the queue.
+    pub from_environment: bool,
+    /// From the environment: the parameters that are read, and so are tried with every value.
+    pub chosen: Vec<VarId>,
+    pub steps: Vec<Step>,
+    /// It may fire nothing. Then it stays queued if `deferred`, and is dropped otherwise.
+    pub unmatched: Expr,
+    pub deferred: Expr,
+}
+
+/// The countdown of an `after` trigger.
+#[derive(Clone, Debug)]
+pub struct Timer {
+    /// 0 while off, 1 when due, and one more for each tick before that. A tick counts it down, from 1 to 0 too.
+    pub variable: VarId,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    /// For each instance.
+    pub priorities: Vec<i64>,
+    pub autostart: bool,
+    /// For each value of `Class::control`: the drawn vertex that it belongs to, and whether the entry step is over.
+    pub nodes: Vec<(usize, bool)>,
+}
+
+/// An interrupt, or a cyclic or alarm handler.
+#[derive(Clone, Debug, Default)]
+pub struct Handler {
+    pub fair: bool,
+    /// The ticks between firings, and before the first.
+    pub period: Option<(i64, i64)>,
+    pub autostart: bool,
+    pub level: Option<i64>,
+    /// In the middle of a run of several steps, during which no task or lower level steps.
+    pub serving: Expr,
+}
+
+impl Class {
+    pub fn task(&self) -> Option<&Task> {
+        if let Behaviour::Task(task) = &self.behaviour { Some(task) } else { None }
+    }
+
+    pub fn process(&self) -> Option<&Process> {
+        if let Behaviour::Process(process) = &self.behaviour { Some(process) } else { None }
+    }
+
+    pub fn handler(&self) -> Option<&Handler> {
+        if let Behaviour::Handler(handler) = &self.behaviour { Some(handler) } else { None }
+    }
+
+    pub fn receptions(&self) -> &[Reception] {
+        self.process().map_or(&[], |process| &process.receptions)
+    }
+
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().chain(self.receptions().iter().flat_map(|reception| &reception.steps))
+    }
+
+    /// All of its code.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.all_steps().map(|step| &step.body).chain(&self.procedures).chain([&self.start])
+    }
+
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let receptions = match &mut self.behaviour {
+            Behaviour::Process(process) => process.receptions.as_mut_slice(),
+            _ => &mut [],
+        };
+        let steps = self.steps.iter_mut().chain(receptions.iter_mut().flat_map(|reception| &mut reception.steps));
+        steps.map(|step| &mut step.body).chain(&mut self.procedures).chain([&mut self.start])
+    }
+
+    /// `Waiting -> Playing`
+    pub fn edge_name(&self, edge: usize) -> String {
+        let Edge { source, target, .. } = self.edges[edge];
+        format!("{} -> {}", self.vertices[source].name, self.vertices[target].name)
+    }
+}

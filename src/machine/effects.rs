@@ -1,0 +1,72 @@
+//! What a piece of code may read and write.
+
+use std::collections::BTreeSet;
+
+use super::{Expr, Stmt, VarId, visit};
+
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    pub reads: BTreeSet<VarId>,
+    pub writes: BTreeSet<VarId>,
+    /// The classes that it sends signals to.
+    pub receivers: BTreeSet<usize>,
+    /// The classes whose states it asks about.
+    pub watched: BTreeSet<usize>,
+    /// It makes a service call, or asks about the kernel.
+    pub uses_kernel: bool,
+}
+
+impl Effects {
+    /// `procedures` holds the effects of each procedure that the block may run.
+    pub fn of(block: &[Stmt], procedures: &[Self]) -> Self {
+        let mut effects = Self::default();
+        visit(block, &mut |stmt| {
+            stmt.expressions().into_iter().for_each(|expr| effects.read(expr));
+            effects.writes.extend(stmt.writes().iter().map(|place| place.variable));
+            match stmt {
+                Stmt::Any(variable, ..) => effects.writes.extend([*variable]),
+                Stmt::Send { receiver, .. } => effects.receivers.extend([receiver.of]),
+                Stmt::Call(_) => effects.uses_kernel = true,
+                Stmt::Run(procedure) => effects.absorb(&procedures[*procedure]),
+                _ => {}
+            }
+        });
+        effects
+    }
+
+    /// A procedure runs only earlier ones.
+    pub fn of_procedures(procedures: &[Vec<Stmt>]) -> Vec<Self> {
+        let mut all = Vec::new();
+        for procedure in procedures {
+            all.push(Self::of(procedure, &all));
+        }
+        all
+    }
+
+    pub fn read(&mut self, expr: &Expr) {
+        expr.visit(&mut |part| match part {
+            Expr::Read(place) => self.reads.extend([place.variable]),
+            Expr::InState { object, .. } => self.watched.extend([object.of]),
+            Expr::Probe(..) | Expr::Idle => self.uses_kernel = true,
+            _ => {}
+        });
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.reads.extend(&other.reads);
+        self.writes.extend(&other.writes);
+        self.receivers.extend(&other.receivers);
+        self.watched.extend(&other.watched);
+        self.uses_kernel |= other.uses_kernel;
+    }
+
+    /// Whether the order of the two can matter.
+    pub fn interferes_with(&self, other: &Self) -> bool {
+        let disturbs = |a: &Self, b: &Self| !a.writes.is_disjoint(&b.reads) || !b.watched.is_empty();
+        disturbs(self, other)
+            || disturbs(other, self)
+            || !self.writes.is_disjoint(&other.writes)
+            || !self.receivers.is_disjoint(&other.receivers)
+            || (self.uses_kernel && other.uses_kernel)
+    }
+}
