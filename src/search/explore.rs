@@ -1,5 +1,6 @@
 //! Breadth-first exploration, a level at a time, and shortest paths back through the levels.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -17,7 +18,7 @@ const SAMPLE: usize = 4096;
 pub struct Explorer<'a> {
     system: &'a dyn TransitionSystem,
     budget: &'a Budget<'a>,
-    expander: Box<dyn Expander + 'a>,
+    pub expander: Box<dyn Expander + 'a>,
     pub store: Store<'a>,
     /// Where each level ends, for the levels whose states are all stored.
     level_ends: Buffer<'a, u32>,
@@ -76,18 +77,30 @@ impl<'a> Explorer<'a> {
         initial
     }
 
-    /// Stores the initial states as level 0.
-    pub fn start(&mut self, initial: &Successors) -> Result<(), Stop> {
+    /// Adds states to the level that is being filled.
+    pub fn add(&mut self, states: &Successors) -> Result<(), Stop> {
         let writer = &mut self.workers[0].writer;
-        while self.store.insert(&Batch::default(), initial, writer).is_err() {
-            self.store.grow(1)?;
+        let mut result = Ok(());
+        while result.is_ok() && self.store.insert(&Batch::default(), states, writer).is_err() {
+            result = self.store.grow(1);
         }
         self.store.settle(writer);
+        result
+    }
+
+    pub fn close_level(&mut self) -> Result<(), Stop> {
+        self.level_ends.push(self.store.end() as u32)
+    }
+
+    /// Stores the initial states as level 0.
+    pub fn start(&mut self, initial: &Successors) -> Result<(), Stop> {
+        self.add(initial)?;
+        let writer = &self.workers[0].writer;
         let numbers = writer.numbers().iter().copied().filter(|&number| number != NOWHERE).collect();
         if let Some(graph) = self.graph() {
             graph.initial = numbers;
         }
-        self.level_ends.push(self.store.end() as u32)
+        self.close_level()
     }
 
     /// Expands the deepest level. Even if it is cut short, `hits` gets a state for each query that one answers.
@@ -125,7 +138,7 @@ impl<'a> Explorer<'a> {
             }
         }
         result?;
-        self.level_ends.push(self.store.end() as u32)
+        self.close_level()
     }
 
     /// Whether the level was finished; if not, the store is full.
@@ -172,37 +185,40 @@ impl<'a> Explorer<'a> {
         successors
     }
 
-    /// A shortest path to a state of the given level. No parents are stored: each level is expanded again.
-    pub fn path_to(&mut self, state: Vec<u64>, depth: usize) -> Path {
-        let (width, size) = (self.system.width(), self.store.batch_size());
+    /// The faulting step that ends the path to a state, if that is what the query seeks.
+    pub fn last_step(&mut self, query: &Query, state: &[u64]) -> Option<Label> {
+        let successors = (*query == Query::Fault).then(|| self.successors(state))?;
+        successors.of(0, state.len()).map(|(_, label)| label).find(|label| label.has(Label::FAULT))
+    }
+
+    /// The least state of a level that leads to the target. No parents are stored: the level is expanded again.
+    pub fn parent(&mut self, target: &[u64], depth: usize) -> Option<(Vec<u64>, Label)> {
+        let (width, size, level) = (self.system.width(), self.store.batch_size(), self.level(depth));
         let (mut batch, mut successors) = (Batch::default(), Successors::default());
-        let mut path = Path { states: vec![state], ..Path::default() };
-        for depth in (0..depth).rev() {
-            let (level, target) = (self.level(depth), &path.states[path.states.len() - 1]);
-            let mut least: Option<(Vec<u64>, Label)> = None;
-            for start in level.clone().step_by(size) {
-                self.store.read(start..(start + size).min(level.end), &mut batch);
-                successors.clear();
-                if !batch.states.is_empty() {
-                    self.expander.expand(&batch.states, &mut successors);
-                }
-                for (index, record) in successors.words[..successors.used].chunks_exact(width + 1).enumerate() {
-                    let label = Label(record[width]);
-                    if record[0] == target[0] && record[..width] == target[..] && !label.has(Label::FAULT) {
-                        let parent = successors.ends.partition_point(|&end| end <= index * (width + 1));
-                        let parent = &batch.states[parent * width..][..width];
-                        if least.as_ref().is_none_or(|(state, _)| parent < &state[..]) {
-                            least = Some((parent.to_vec(), label));
-                        }
+        let mut least: Option<(Vec<u64>, Label)> = None;
+        for start in level.clone().step_by(size) {
+            self.store.read(start..(start + size).min(level.end), &mut batch);
+            successors.clear();
+            if !batch.states.is_empty() {
+                self.expander.expand(&batch.states, &mut successors);
+            }
+            for (index, record) in successors.words[..successors.used].chunks_exact(width + 1).enumerate() {
+                let label = Label(record[width]);
+                if record[0] == target[0] && record[..width] == *target && !label.has(Label::FAULT) {
+                    let parent = successors.ends.partition_point(|&end| end <= index * (width + 1));
+                    let parent = &batch.states[parent * width..][..width];
+                    if least.as_ref().is_none_or(|(state, _)| parent < &state[..]) {
+                        least = Some((parent.to_vec(), label));
                     }
                 }
             }
-            let (parent, label) = least.expect("a state has a parent in the level before its own");
-            path.states.push(parent);
-            path.labels.push(label);
         }
-        path.states.reverse();
-        path.labels.reverse();
+        least
+    }
+
+    /// A shortest path to a state of the given level.
+    pub fn path_to(&mut self, state: Vec<u64>, depth: usize) -> Path {
+        let Ok(path) = path_back(state, depth, |target, depth| Ok::<_, Infallible>(self.parent(target, depth)));
         path
     }
 
@@ -219,4 +235,22 @@ impl<'a> Explorer<'a> {
         path.states.push(state);
         path
     }
+}
+
+/// The path to a state of the given level, from a means of finding a state's parent in a level.
+pub fn path_back<E>(
+    state: Vec<u64>,
+    depth: usize,
+    mut parent: impl FnMut(&[u64], usize) -> Result<Option<(Vec<u64>, Label)>, E>,
+) -> Result<Path, E> {
+    let mut path = Path { states: vec![state], ..Path::default() };
+    for depth in (0..depth).rev() {
+        let found = parent(&path.states[path.states.len() - 1], depth)?;
+        let (state, label) = found.expect("a state has a parent in the level before its own");
+        path.states.push(state);
+        path.labels.push(label);
+    }
+    path.states.reverse();
+    path.labels.reverse();
+    Ok(path)
 }

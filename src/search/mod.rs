@@ -1,6 +1,8 @@
 //! The state store and the search algorithms, over one small trait.
 
+mod agenda;
 mod budget;
+mod cluster;
 mod explore;
 mod graph;
 mod query;
@@ -12,6 +14,7 @@ mod tests;
 mod walk;
 mod worker;
 
+pub use cluster::{Cluster, Hosts};
 pub use query::{Answer, Fairness, Finding, Limits, Outcome, Path, Progress, Query, Statistics, Stop, Watch};
 pub use system::{Expander, Label, Successors, TransitionSystem};
 pub use walk::random_walks;

@@ -47,6 +47,13 @@ pub enum Query {
     Run { formula: Formula, fairness: Fairness },
 }
 
+impl Query {
+    /// Whether one state, with its steps, can answer it.
+    pub fn is_safety(&self) -> bool {
+        matches!(self, Self::Fault | Self::State { .. } | Self::Deadlock { .. })
+    }
+}
+
 /// A run: `labels[i]` leads from `states[i]` to `states[i + 1]`.
 ///
 /// A faulting last step has no state after it; a fault among the initial states has one label and no state.
@@ -66,7 +73,7 @@ pub struct Finding {
 }
 
 /// Why a search ended early.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     Memory,
     Time,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::agenda::Agenda;
 use super::budget::Budget;
 use super::explore::Explorer;
 use super::graph::stuck::{Prospect, Prospects};
@@ -44,75 +45,38 @@ impl<'q> Method<'q> {
 }
 
 pub fn run(system: &dyn TransitionSystem, chains: &[Vec<Query>], limits: &Limits) -> Vec<Vec<Outcome>> {
-    let mut queries: Vec<&Query> = Vec::new();
-    let mut number = |query| {
-        queries.iter().position(|&known| known == query).unwrap_or_else(|| {
-            queries.push(query);
-            queries.len() - 1
-        })
-    };
-    let chains: Vec<Vec<usize>> = chains.iter().map(|chain| chain.iter().map(&mut number).collect()).collect();
+    let agenda = Agenda::new(chains);
     let (budget, mut facts) = (Budget::new(limits), Facts::default());
-    let methods: Vec<_> = queries.iter().map(|query| Method::of(query, &mut facts)).collect();
+    let methods: Vec<_> = agenda.queries.iter().map(|query| Method::of(query, &mut facts)).collect();
     let explorer = Explorer::new(system, &budget, &facts, methods.iter().any(Method::needs_graph));
-    let mut session = Session { system, explorer, outcomes: vec![None; queries.len()], queries, methods, chains };
+    let mut session = Session { system, explorer, agenda, methods };
     let ending = session.explore();
     session.conclude(ending);
-    let outcomes = |chain: &Vec<usize>| {
-        let needed = session.head(chain).map_or(chain.len(), |head| head + 1);
-        chain[..needed].iter().map(|&query| session.outcomes[query].clone().expect("it is concluded")).collect()
-    };
-    session.chains.iter().map(outcomes).collect()
+    session.agenda.outcomes()
 }
 
 struct Session<'a> {
     system: &'a dyn TransitionSystem,
     explorer: Explorer<'a>,
-    /// Without repeats. `methods` and `outcomes` run beside it, and `chains` index it.
-    queries: Vec<&'a Query>,
+    agenda: Agenda<'a>,
+    /// One for each of the agenda's queries.
     methods: Vec<Method<'a>>,
-    outcomes: Vec<Option<Outcome>>,
-    chains: Vec<Vec<usize>>,
 }
 
 impl Session<'_> {
-    /// The position of the chain's first query that is not known to be absent.
-    fn head(&self, chain: &[usize]) -> Option<usize> {
-        chain.iter().position(|&query| self.outcomes[query].as_ref().is_none_or(|o| o.answer != Answer::Absent))
-    }
-
-    /// The open queries that some chain is waiting for now.
-    fn awaited(&self) -> Vec<usize> {
-        let heads = self.chains.iter().filter_map(|chain| Some(chain[self.head(chain)?]));
-        let mut open: Vec<_> = heads.filter(|&query| self.outcomes[query].is_none()).collect();
-        open.sort_unstable();
-        open.dedup();
-        open
-    }
-
-    /// The open queries that some chain may come to.
-    fn wanted(&self) -> Vec<usize> {
-        let may_pass = |query: &&usize| self.outcomes[**query].as_ref().is_none_or(|o| o.answer == Answer::Absent);
-        let ahead = self.chains.iter().flat_map(|chain| chain.iter().take_while(may_pass));
-        let mut open: Vec<_> = ahead.copied().filter(|&query| self.outcomes[query].is_none()).collect();
-        open.sort_unstable();
-        open.dedup();
-        open
-    }
-
     fn answer(&mut self, query: usize, answer: Answer) {
         let sample = if matches!(answer, Answer::Stopped(_)) { self.explorer.sample() } else { Vec::new() };
-        self.outcomes[query] = Some(Outcome { answer, statistics: self.explorer.statistics(), sample });
+        self.agenda.outcomes[query] = Some(Outcome { answer, statistics: self.explorer.statistics(), sample });
     }
 
     fn start(&mut self) -> Result<(), Stop> {
         let initial = self.explorer.initial();
         let started = self.explorer.start(&initial);
         let fault = initial.of(0, self.system.width()).map(|(_, label)| label).find(|label| label.has(Label::FAULT));
-        for query in 0..self.queries.len() {
+        for query in 0..self.agenda.queries.len() {
             if let Method::Refuse(stop) = &self.methods[query] {
                 self.answer(query, Answer::Stopped(stop.clone()));
-            } else if let (Query::Fault, Some(label)) = (self.queries[query], fault) {
+            } else if let (Query::Fault, Some(label)) = (self.agenda.queries[query], fault) {
                 self.answer(query, found(Path { labels: vec![label], ..Path::default() }));
             }
         }
@@ -123,9 +87,9 @@ impl Session<'_> {
     fn explore(&mut self) -> Result<(), Stop> {
         self.start()?;
         let (mut hits, mut next_trial) = (Vec::new(), FIRST_TRIAL);
-        while !self.explorer.is_finished() && !self.awaited().is_empty() {
+        while !self.explorer.is_finished() && !self.agenda.awaited().is_empty() {
             let (on_graph, inspected): (Vec<_>, Vec<_>) =
-                self.wanted().into_iter().partition(|&query| self.methods[query].needs_graph());
+                self.agenda.wanted().into_iter().partition(|&query| self.methods[query].needs_graph());
             if on_graph.is_empty() {
                 *self.explorer.graph() = None;
             } else if self.explorer.graph().is_none() {
@@ -136,8 +100,8 @@ impl Session<'_> {
                 self.try_graph_so_far();
                 continue;
             }
-            let sought: Vec<_> = inspected.iter().map(|&query| self.queries[query]).collect();
-            let keep_graph = self.awaited().iter().all(|&query| self.methods[query].needs_graph());
+            let sought: Vec<_> = inspected.iter().map(|&query| self.agenda.queries[query]).collect();
+            let keep_graph = self.agenda.awaited().iter().all(|&query| self.methods[query].needs_graph());
             // Levels may be very many, so the lists above are made again only when something has changed.
             loop {
                 let depth = self.explorer.depth();
@@ -160,18 +124,15 @@ impl Session<'_> {
     }
 
     fn answer_with_state(&mut self, query: usize, state: Vec<u64>, depth: usize) {
-        let fault = (*self.queries[query] == Query::Fault).then(|| {
-            let successors = self.explorer.successors(&state);
-            successors.of(0, state.len()).map(|(_, label)| label).find(|label| label.has(Label::FAULT))
-        });
+        let fault = self.explorer.last_step(self.agenda.queries[query], &state);
         let mut path = self.explorer.path_to(state, depth);
-        path.labels.extend(fault.flatten());
+        path.labels.extend(fault);
         self.answer(query, found(path));
     }
 
     /// Only a finding counts here. A limit that is met will be met again by the exploration, if it matters.
     fn try_graph_so_far(&mut self) {
-        for query in self.awaited() {
+        for query in self.agenda.awaited() {
             if let Ok(Some(finding)) = self.search_graph(query) {
                 self.answer(query, Answer::Found(finding));
             }
@@ -183,7 +144,7 @@ impl Session<'_> {
         if ending == Err(Stop::Memory) && self.explorer.depth() > 0 {
             self.try_graph_so_far();
         }
-        while let Some(&query) = self.awaited().first() {
+        while let Some(&query) = self.agenda.awaited().first() {
             let answer = match ending.clone().and_then(|()| self.search_graph(query)) {
                 Ok(Some(finding)) => Answer::Found(finding),
                 Ok(None) => {

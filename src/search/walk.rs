@@ -33,7 +33,7 @@ struct Walker<'a> {
 
 impl Walker<'_> {
     fn search(&mut self, seed: u64) -> Result<Path, Stop> {
-        if !matches!(self.query, Query::Fault | Query::State { .. } | Query::Deadlock { .. }) {
+        if !self.query.is_safety() {
             return Err(Stop::Other("random walks cannot judge a property of infinite runs".into()));
         }
         let mut seeds = fastrand::Rng::with_seed(seed);

@@ -90,12 +90,9 @@ impl Worker {
         }
         self.successors.clear();
         expander.expand(&self.batch.states, &mut self.successors);
-        let records = self.successors.words[..self.successors.used].chunks_exact(round.width + 1);
-        let steps = records.len();
-        let faults = records.filter(|record| Label(record[round.width]).has(Label::FAULT)).count();
-        self.inspect(round, faults > 0, expander);
+        let steps = inspect(round.sought, &self.batch.states, &self.successors, expander, &mut self.hits);
         round.store.insert(&self.batch, &self.successors, &mut self.writer)?;
-        round.transitions.fetch_add((steps - faults) as u64, Relaxed);
+        round.transitions.fetch_add(steps, Relaxed);
         if let Some((facts, graph)) = round.graph {
             self.rows.fill(facts, &self.batch.states, &self.successors, round.width, expander);
             let mut graph = graph.lock().unwrap_or_else(PoisonError::into_inner);
@@ -103,26 +100,38 @@ impl Worker {
         }
         Ok(())
     }
+}
 
-    fn inspect(&mut self, round: &Round, has_faults: bool, expander: &mut dyn Expander) {
-        let ends = &self.successors.ends;
-        for (query, hit) in round.sought.iter().zip(&mut self.hits) {
-            let impossible = match query {
-                Query::Fault => !has_faults,
-                Query::Deadlock { .. } => ends[0] != 0 && ends.windows(2).all(|pair| pair[0] != pair[1]),
-                _ => false,
-            };
-            if impossible {
-                continue;
-            }
-            for (index, state) in self.batch.states.chunks_exact(round.width).enumerate() {
-                let steps = std::iter::once(index).flat_map(|index| self.successors.of(index, round.width));
-                if answers(query, state, steps.map(|(_, label)| label), expander)
-                    && hit.as_deref().is_none_or(|least| state < least)
-                {
-                    *hit = Some(state.to_vec());
-                }
+/// Lowers each query's hit to the least expanded state that answers it, and counts the steps that are no faults.
+pub fn inspect(
+    sought: &[&Query],
+    states: &[u64],
+    successors: &Successors,
+    expander: &mut dyn Expander,
+    hits: &mut [Option<Vec<u64>>],
+) -> u64 {
+    let ends = &successors.ends;
+    let width = states.len() / ends.len();
+    let records = successors.words[..successors.used].chunks_exact(width + 1);
+    let steps = records.len();
+    let faults = records.filter(|record| Label(record[width]).has(Label::FAULT)).count();
+    for (query, hit) in sought.iter().zip(hits) {
+        let impossible = match query {
+            Query::Fault => faults == 0,
+            Query::Deadlock { .. } => ends[0] != 0 && ends.windows(2).all(|pair| pair[0] != pair[1]),
+            _ => false,
+        };
+        if impossible {
+            continue;
+        }
+        for (index, state) in states.chunks_exact(width).enumerate() {
+            let steps = std::iter::once(index).flat_map(|index| successors.of(index, width));
+            if answers(query, state, steps.map(|(_, label)| label), expander)
+                && hit.as_deref().is_none_or(|least| state < least)
+            {
+                *hit = Some(state.to_vec());
             }
         }
     }
+    (steps - faults) as u64
 }

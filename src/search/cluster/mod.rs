@@ -1,0 +1,100 @@
+//! Safety searches over several processes, and searches that can be resumed.
+//!
+//! Every thread of every process is a *shard*: it stores the states whose hash names it. The shards advance in
+//! rounds, and all of them learn the same facts in the same round, so each takes every decision for itself.
+
+mod checkpoint;
+mod hosts;
+mod link;
+mod mesh;
+mod outbox;
+mod shard;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+pub use hosts::Hosts;
+
+use super::budget::Budget;
+use super::{Answer, Limits, Outcome, Query, Statistics, Stop, TransitionSystem};
+use checkpoint::Checkpoint;
+use hosts::Unconnected;
+use link::Health;
+use mesh::{Mesh, Network};
+
+/// Where searches run, and where they save their levels.
+#[derive(Debug, Default)]
+pub struct Cluster {
+    hosts: Option<Hosts>,
+    checkpoint: Option<PathBuf>,
+    /// Once a peer is lost, later searches do not wait for it.
+    lost: OnceLock<Stop>,
+}
+
+impl Cluster {
+    pub fn new(hosts: Option<Hosts>, checkpoint: Option<PathBuf>) -> Self {
+        Self { hosts, checkpoint, lost: OnceLock::new() }
+    }
+
+    pub fn has_peers(&self) -> bool {
+        self.hosts.is_some()
+    }
+
+    /// As `search::check_chains`, for safety queries. Every process must make the same calls, and gets the same answers.
+    ///
+    /// `fingerprint` stands for the meaning of the system's states and propositions. An error says why the search
+    /// must not start.
+    pub fn check_chains(
+        &self,
+        system: &dyn TransitionSystem,
+        fingerprint: u64,
+        chains: &[Vec<Query>],
+        limits: &Limits,
+    ) -> Result<Vec<Vec<Outcome>>, String> {
+        let stopped = |stop: &Stop| {
+            let outcome = Outcome {
+                answer: Answer::Stopped(stop.clone()),
+                statistics: Statistics::default(),
+                sample: Vec::new(),
+            };
+            chains.iter().map(|chain| chain.iter().take(1).map(|_| outcome.clone()).collect()).collect()
+        };
+        if let Some(stop) = self.lost.get() {
+            return Ok(stopped(stop));
+        }
+        let mut hasher = DefaultHasher::new();
+        (env!("CARGO_PKG_VERSION"), fingerprint, system.bits(), format!("{chains:?}")).hash(&mut hasher);
+        let (fingerprint, threads) = (hasher.finish(), limits.threads.max(1));
+        let (sockets, process, threads) = match &self.hosts {
+            None => (vec![None], 0, threads),
+            Some(hosts) => match hosts.connect(fingerprint, threads, &Budget::new(limits)) {
+                Ok((sockets, threads)) => (sockets, hosts.process(), threads),
+                Err(Unconnected::Refused(reason)) => return Err(reason),
+                Err(Unconnected::Stopped(stop)) => return Ok(stopped(self.lost.get_or_init(|| stop))),
+            },
+        };
+        let open = |thread| {
+            let place = checkpoint::Place { processes: sockets.len(), threads, shard: process * threads + thread };
+            self.checkpoint.as_ref().map(|folder| Checkpoint::open(folder, fingerprint, place)).transpose()
+        };
+        let checkpoints: Vec<_> = (0..threads).map(open).collect::<Result<_, _>>()?;
+        let health = Arc::new(Health::default());
+        let (seats, _network) = Network::start(sockets, process, threads, &health)
+            .map_err(|error| format!("the connections could not be set up: {error}"))?;
+        let outcomes = std::thread::scope(|scope| {
+            let spawn = |(thread, (seat, checkpoint))| {
+                let progress = limits.progress.filter(|_| thread == 0);
+                let limits = Limits { threads: 1, max_memory: limits.max_memory / threads as u64, progress, ..*limits };
+                let health = &health;
+                scope.spawn(move || shard::run(system, chains, &limits, Mesh::new(seat, health), checkpoint, threads))
+            };
+            let shards: Vec<_> = seats.into_iter().zip(checkpoints).enumerate().map(spawn).collect();
+            shards.into_iter().map(|shard| shard.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).next()
+        });
+        if let Some(stop) = health.failure() {
+            self.lost.get_or_init(|| stop);
+        }
+        Ok(outcomes.expect("there is at least one thread"))
+    }
+}
