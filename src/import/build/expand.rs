@@ -134,7 +134,8 @@ impl Expander<'_> {
         if let Some(first) = regions.first_mut() {
             first.states.append(&mut loose);
         } else if !loose.is_empty() {
-            regions.push(Region { states: loose, ..Region::default() });
+            let origin = crate::model::Origin { id: None, ..loose[0].origin.clone() };
+            regions.push(Region { states: loose, origin, ..Region::default() });
         }
         Ok(regions)
     }

@@ -45,8 +45,8 @@ fn has_transition(draft: &Draft, sample: &Value) -> bool {
     draft.arrows.iter().any(|arrow| {
         let own = &arrow.transition;
         // The manifest gives a time event's name, where we give its time.
-        let is_timed = own.trigger.as_deref().is_some_and(|trigger| trigger.starts_with("after("))
-            && sample["trigger"].is_string();
+        let is_timed =
+            own.trigger.as_deref().is_some_and(|trigger| trigger.contains("after(")) && sample["trigger"].is_string();
         same(name(arrow.source), "source")
             && same(name(arrow.target), "target")
             && (same(own.trigger.as_deref(), "trigger") || is_timed)

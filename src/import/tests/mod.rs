@@ -1,7 +1,12 @@
+mod dialects;
 mod exports;
+mod kernel_config;
+mod robustness;
+mod text;
+mod xmi;
 
 use super::{Imported, read};
-use crate::model::Model;
+use crate::model::{Class, Model, State, VertexIndex};
 
 /// Imports the first of some files.
 fn import(files: &[(&str, &[u8])]) -> Imported {
@@ -13,4 +18,38 @@ fn import(files: &[(&str, &[u8])]) -> Imported {
 fn model(name: &str, text: &str) -> Model {
     let imported = import(&[(name, text.as_bytes())]);
     imported.model.unwrap_or_else(|| panic!("{:#?}", imported.diagnostics))
+}
+
+/// The code and the line of each diagnostic.
+fn complaints(text: &str) -> Vec<String> {
+    let diagnostics = import(&[("model", text.as_bytes())]).diagnostics;
+    diagnostics.iter().map(|own| format!("{} {}", own.code, own.location.as_ref().unwrap().line)).collect()
+}
+
+fn state<'a>(class: &'a Class, reference: &str) -> &'a State {
+    let index = VertexIndex::new(class);
+    let [vertex] = index.find(reference)[..] else { panic!("{reference} is not one vertex") };
+    index.vertices[vertex].state
+}
+
+/// Each transition as `Source>Target trigger[guard]/effect`, with whole paths, sorted.
+fn arrows(class: &Class) -> Vec<String> {
+    let index = VertexIndex::new(class);
+    let path = |end: &str| match index.find(end)[..] {
+        [vertex] => index.vertices[vertex].path.clone(),
+        _ => panic!("{end} is not one vertex"),
+    };
+    let part = |text: &Option<String>, before: &str, after: &str| {
+        text.as_ref().map_or(String::new(), |text| format!("{before}{text}{after}"))
+    };
+    let label = |own: &crate::model::Transition| {
+        part(&own.trigger, " ", "") + &part(&own.guard, "[", "]") + &part(&own.effect, "/", "")
+    };
+    let mut arrows: Vec<String> = class
+        .transitions
+        .iter()
+        .map(|own| format!("{}>{}{}", path(&own.source), path(&own.target), label(own)))
+        .collect();
+    arrows.sort();
+    arrows
 }

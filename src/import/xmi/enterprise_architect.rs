@@ -49,8 +49,10 @@ fn add_submachine_states<'a>(reader: &mut Reader<'a>, root: Node<'a>) -> HashMap
     let mut stand_ins = HashMap::new();
     for transition in root.below("transition") {
         let ends = ["source", "target"].into_iter().filter_map(|end| reader.documents.one(transition, end));
-        for machine in ends.filter(|end| metaclass(*end) == "StateMachine" && end.tag() != "subvertex") {
-            let region = transition.ancestors().filter(|above| above.tag() == "region").last().unwrap_or(root);
+        let ends: Vec<Node> = ends.collect();
+        for &machine in ends.iter().filter(|end| metaclass(**end) == "StateMachine" && end.tag() != "subvertex") {
+            let outermost = |node: &Node<'a>| node.ancestors().filter(|above| above.tag() == "region").last();
+            let region = ends.iter().chain([&transition]).find_map(outermost).unwrap_or(root);
             stand_ins.entry(machine.key()).or_insert_with(|| {
                 let key = reader.draft.new_key();
                 let state = Vertex::new(key, region.key(), machine.name(), StateKind::State, machine.origin());

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
                     self.contents(child);
                 }
                 ("subvertex" | "connectionPoint" | "connection", _) => self.vertex(child, owner.key()),
-                ("transition", _) => self.transition(child),
+                ("transition", _) if self.seen.insert(child.key()) => self.transition(child),
                 _ => {}
             }
         }

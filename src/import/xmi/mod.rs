@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
             "Enumeration" => self.enumeration(node),
             "Comment" | "ownedComment" => self.comment(node),
             "State" | "FinalState" | "Pseudostate" if CONTAINMENT.contains(&node.tag()) => self.loose.push(node),
-            "Transition" if CONTAINMENT.contains(&node.tag()) => self.transition(node),
+            "Transition" => self.transition(node),
             _ => {}
         }
         node.children().for_each(|child| self.element(child));

@@ -1,0 +1,100 @@
+//! The static API.
+
+use serde_json::json;
+
+use crate::diagnostic::Diagnostic;
+use crate::import::kernel_config::apply;
+use crate::model::Model;
+
+const HEADER: &str = "#ifndef APP_H\n#define APP_H\n#define HIGH 0x2U /* ours */\nenum { MID = HIGH + 1, LOW };\nextern void f(int);\n#endif\n";
+const CONFIGURATION: &str = r#"INCLUDE("\"app.h\"");
+CRE_TSK(TSKID_EVENT_MAKE, { TA_HLNG | TA_ACT, 0, make, (PRI) LOW, STACK, NULL });
+CRE_TSK(W1, { TA_NULL, 1, worker_task, HIGH, STACK, NULL });
+CRE_TSK(W2, { TA_NULL, 2, worker_task,
+              MID, STACK, NULL });
+#if defined(APP_H) && N > 1
+CRE_DTQ(DTQ, { TA_TPRI, N * 2, NULL }); // follows the constant
+#else
+CRE_DTQ(OTHER, { TA_TFIFO, 1, NULL });
+#endif
+CRE_MTX(MTXID_LOCK, { TA_CEILING, HIGH });
+"#;
+
+fn configured(model: serde_json::Value, configuration: &[u8]) -> (Model, Vec<Diagnostic>) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("app.h"), HEADER).unwrap();
+    std::fs::write(folder.path().join("system.cfg"), configuration).unwrap();
+    let mut model = serde_json::from_value(model).unwrap();
+    let (diagnostics, _) = apply(&mut model, &folder.path().join("system.cfg"), &[]);
+    (model, diagnostics)
+}
+
+fn drawing() -> serde_json::Value {
+    json!({"constants": {"N": 2}, "kernel": [{"name": "Lock", "kind": "mutex"}], "classes": [{"name": "EventMake"}, {"name": "Worker"}]})
+}
+
+#[test]
+fn what_is_unsaid_is_filled_in() {
+    let (model, diagnostics) = configured(drawing(), CONFIGURATION.as_bytes());
+    assert_eq!(diagnostics, []);
+    assert_eq!(
+        json!(model.classes[0]),
+        json!({"name": "EventMake", "stereotype": "task", "priority": 4, "autostart": true})
+    );
+    let priority = "(id == 0) * (2) + (id == 1) * (3)";
+    assert_eq!(
+        json!(model.classes[1]),
+        json!({"name": "Worker", "stereotype": "task", "instances": 2, "priority": priority, "autostart": false})
+    );
+    assert_eq!(
+        json!(model.kernel[0]),
+        json!({"name": "Lock", "kind": "mutex", "wait_order": "priority", "protocol": "ceiling", "ceiling": 2})
+    );
+    assert_eq!((model.kernel.len(), json!(model.kernel[1].capacity)), (2, json!("N * 2")));
+}
+
+#[test]
+fn disagreements_are_reported_and_the_model_wins() {
+    let mut drawn = drawing();
+    drawn["classes"] = json!([{"name": "EventMake", "priority": "N"}, {"name": "Extra", "stereotype": "task"}]);
+    let (model, diagnostics) = configured(drawn, CONFIGURATION.as_bytes());
+    let codes: Vec<&str> = diagnostics.iter().map(|own| own.code.as_str()).collect();
+    assert_eq!(codes, ["import::dropped", "import::dropped", "import::mismatch", "import::mismatch"]);
+    assert_eq!(json!(model.classes[0].priority), json!("N"));
+}
+
+#[test]
+fn an_unknown_macro_is_an_error() {
+    let (_, diagnostics) = configured(drawing(), b"\nCRE_SEM(S, {TA_TFIFO, SOME, 1});");
+    let error = diagnostics.iter().find(|own| own.is_error()).unwrap();
+    assert_eq!((error.code.as_str(), error.location.as_ref().unwrap().line), ("import::macro", 2));
+}
+
+#[test]
+fn mutated_configurations_keep_the_classes() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..500 {
+        let text = super::robustness::mutated(format!("{HEADER}{CONFIGURATION}").as_bytes(), &mut random);
+        assert_eq!(configured(drawing(), &text).0.classes.len(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_configurations_give_their_objects() {
+    let constants = json!({"MID_PRIORITY": 10, "HIGH_PRIORITY": 9, "MAIN_PRIORITY": 5});
+    for (file, class, instances, objects) in [
+        ("asp_mutex4", "Task4", None, 3),
+        ("asp_sample1", "Task", Some(3), 0),
+        ("hos_philosophers", "Philosopher", Some(5), 6),
+        ("hos_x86", "Task2", None, 7),
+        ("jsp_cxx_sample2", "Task", Some(5), 6),
+        ("jsp_sample1", "Main", None, 0),
+    ] {
+        let text = std::fs::read(super::exports::shared().join(format!("itron/cfg/{file}.cfg"))).unwrap();
+        let (model, diagnostics) = configured(json!({"constants": constants, "classes": [{"name": class}]}), &text);
+        assert!(!crate::diagnostic::has_errors(&diagnostics), "{diagnostics:?}");
+        assert!(model.classes[0].priority.is_some(), "{file}");
+        assert_eq!((json!(model.classes[0].instances), model.kernel.len()), (json!(instances), objects), "{file}");
+    }
+}

@@ -1,0 +1,133 @@
+//! PlantUML as people type it.
+
+use serde_json::json;
+
+use super::{arrows, complaints, import, model, state};
+use crate::import::label;
+use crate::model::{Class, TransitionKind};
+
+fn diagram(lines: &str) -> String {
+    format!("@startuml\n{lines}\n@enduml\n")
+}
+
+fn class(lines: &str) -> Class {
+    model("m.puml", &diagram(lines)).classes.remove(0)
+}
+
+pub fn manual_example() -> &'static str {
+    include_str!("../../../docs/plantuml.md").split("```plantuml").nth(1).unwrap().split("```").next().unwrap()
+}
+
+fn without_origins(value: &mut serde_json::Value) {
+    if let Some(object) = value.as_object_mut() {
+        object.remove("origin");
+        object.values_mut().for_each(without_origins);
+    }
+    value.as_array_mut().into_iter().flatten().for_each(without_origins);
+}
+
+#[test]
+fn the_manuals_design_is_read_whole() {
+    assert_eq!(complaints(manual_example()), [""; 0]);
+    let mut model = serde_json::to_value(model("m.puml", manual_example())).unwrap();
+    without_origins(&mut model);
+    assert_eq!(model["constants"], json!({"N": 2}));
+    assert_eq!(model["enums"], json!({"Key": ["PLAY", "STOP"]}));
+    assert_eq!(model["shared"], json!([{"name": "seen", "type": "bool", "length": "N", "initial": false}]));
+    assert_eq!(model["kernel"], json!([{"name": "KEYS", "kind": "mailbox", "capacity": 2, "type": "Key"}]));
+    let player = &model["classes"][1];
+    assert_eq!(
+        [&player["stereotype"], &player["priority"], &player["instances"]],
+        [&json!("task"), &json!(3), &json!("N")]
+    );
+    assert_eq!(player["attributes"], json!([{"name": "key", "type": "Key"}]));
+    assert_eq!(player["operations"], json!([{"name": "play", "body": "seen[id] = true"}]));
+}
+
+#[test]
+#[ignore = "needs PlantUML"]
+fn the_manuals_design_renders() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("m.puml"), manual_example()).unwrap();
+    assert!(
+        std::process::Command::new("plantuml")
+            .arg("-checkonly")
+            .arg(folder.path().join("m.puml"))
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn labels_split_outside_brackets() {
+    for (text, expected) in [
+        ("after(T / 2) [a[i] > 0] / x = y / 2", ["after(T / 2)", "a[i] > 0", "x = y / 2"]),
+        ("/ a[0] = 1", ["", "", "a[0] = 1"]),
+        ("A, B(x)", ["A, B(x)", "", ""]),
+        ("Go [never closed", ["", "Go [never closed", ""]),
+    ] {
+        let label = label::parse(text);
+        assert_eq!([label.trigger, label.guard, label.effect].map(Option::unwrap_or_default), expected);
+    }
+}
+
+#[test]
+fn nesting_history_regions_and_dotted_names() {
+    let class = class(
+        "[*] -> P\nstate P {\n[*] --> A\n--\n[*] -down-> B\n}\nP.A -[#red]-> Q.A : Go\nQ --> P[H*]\nP <-- Q\nQ -[hidden]-> P\nnote \"afloat\" as N",
+    );
+    assert_eq!(
+        arrows(&class),
+        ["P.A>Q.A Go", "P.initial>P.A", "P.initial_2>P.B", "Q>P", "Q>P.deep_history", "initial>P"]
+    );
+    assert_eq!((state(&class, "P").regions.len(), class.notes[0].text.as_str()), (2, "afloat"));
+}
+
+#[test]
+fn lines_inside_a_state() {
+    let class = class(
+        "[*] -> S\nS : entry / a = 1\\nb = a / 2\\nexit / c++\nS : Tick [a] / a--\nS : Stop / defer\nS : duration = 1..N, progress\nS : invariant = a <= 1\nS : waits a while",
+    );
+    let own = state(&class, "S");
+    assert_eq!(
+        [own.entry.as_deref(), own.exit.as_deref(), own.invariant.as_deref()],
+        ["a = 1\nb = a / 2", "c++", "a <= 1"].map(Some)
+    );
+    assert_eq!((own.progress, &own.defer[..], json!(own.duration)), (true, &["Stop".to_owned()][..], json!([1, "N"])));
+    assert_eq!((arrows(&class)[0].as_str(), class.transitions[1].kind), ("S>S Tick[a]/a--", TransitionKind::Internal));
+}
+
+#[test]
+fn a_note_can_declare_everything() {
+    let note = "note as N\n<<task>> priority = 2\nconst MAX = 3\nvar n : 0..MAX = 1\nshared uint8 m\nenum Key { A, B }\nmutex M protocol = ceiling, ceiling = 1\nend note";
+    let model = model("m.puml", &diagram(&format!("[*] -> S\n{note}")));
+    assert_eq!((json!(model.constants), json!(model.enums)), (json!({"MAX": 3}), json!({"Key": ["A", "B"]})));
+    assert_eq!(
+        (model.classes[0].attributes[0].name.as_str(), model.shared[0].type_name.as_deref()),
+        ("n", Some("uint8"))
+    );
+    assert_eq!((json!(model.kernel[0].protocol), json!(model.classes[0].priority)), (json!("ceiling"), json!(2)));
+}
+
+#[test]
+fn includes_and_macros() {
+    let main = diagram("!define LIMIT 3\n!include part.iuml\n[*] -> A");
+    let imported = import(&[("m.puml", main.as_bytes()), ("part.iuml", b"!include part.iuml\nA -> B : [n < LIMIT]")]);
+    assert_eq!(arrows(&imported.model.unwrap().classes[0]), ["A>B[n < 3]", "initial>A"]);
+    assert_eq!(complaints(&main), ["import::reference 3"]);
+    assert_eq!(complaints(&diagram("!include <office/servers>\n[*] -> A")), ["import::dropped 2"]);
+    assert_eq!(complaints(&diagram("!include_many model")), ["import::limit 2"]);
+}
+
+#[test]
+fn slips_are_not_passed_over() {
+    assert_eq!(complaints(&diagram("[*] -> A\nA => B\nA -> B Go")), ["import::syntax 3", "import::syntax 4"]);
+    assert_eq!(complaints(&diagram("[*] -> A\nA : wai_sem(S)")), ["import::dropped 3"]);
+    assert_eq!(complaints(&diagram("[*] -> A\nstate A <<progres>>")), ["import::dropped 3"]);
+    assert_eq!(
+        complaints(&(diagram("class S <<semaphore>> {\ncuont = 0\n}") + &diagram("[*] -> A"))),
+        ["import::dropped 3"]
+    );
+    assert_eq!(complaints(&diagram("class T <<task>>")), ["import::dropped 2", "import::no-machine 1"]);
+}

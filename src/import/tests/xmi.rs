@@ -1,0 +1,119 @@
+//! Untidy XMI.
+
+use std::path::Path;
+
+use super::{arrows, complaints, import, model, state};
+use crate::model::{Bounds, Number, Point};
+
+fn file(elements: &str) -> String {
+    format!("<uml:Model xmi:id='m'>\n{elements}</uml:Model>")
+}
+
+fn machine(id: &str, contents: &str) -> String {
+    format!(
+        "<packagedElement xmi:type='uml:StateMachine' xmi:id='{id}' name='{id}'><region>{contents}</region></packagedElement>\n"
+    )
+}
+
+fn vertex(id: &str, more: &str) -> String {
+    format!("<subvertex xmi:type='uml:State' xmi:id='{id}' name='{id}' {more}/>")
+}
+
+fn arrow(source: &str, target: &str) -> String {
+    format!("<transition source='{source}' target='{target}'/>")
+}
+
+#[test]
+fn loose_ends_are_reported_and_left_out() {
+    let text = file(&machine(
+        "M",
+        &format!(
+            "{}\n{}\n{}\n<subvertex xmi:type='uml:Pseudostate'/>",
+            vertex("A", ""),
+            arrow("A", ""),
+            arrow("gone", "A")
+        ),
+    ));
+    assert_eq!(complaints(&text), ["import::dropped 3", "import::dropped 4", "import::dropped 5"]);
+    assert_eq!(arrows(&model("m", &text).classes[0]), [""; 0]);
+}
+
+#[test]
+fn unnamed_and_like_named_vertices_are_told_apart() {
+    let vertices = ["name='S'", "name='S'", "", "", "name='S_2'"]
+        .iter()
+        .enumerate()
+        .map(|(id, name)| format!("<subvertex xmi:id='v{id}' {name}/>"));
+    let text = file(&machine(
+        "M",
+        &(arrow("v0", "v1") + &arrow("v2", "v3") + &arrow("v4", "v0") + &vertices.collect::<String>()),
+    ));
+    let class = &model("m", &text).classes[0];
+    assert_eq!(arrows(class), ["S>S_2", "S_2_2>S", "state>state_2"]);
+    assert_eq!(state(class, "S_2").drawn_name.as_deref(), Some("S"));
+}
+
+#[test]
+fn a_machine_in_packages_keeps_a_transition_stored_far_from_its_ends() {
+    let states = format!(
+        "<subvertex xmi:id='P' name='P'><region>{}{}</region></subvertex>{}{}",
+        arrow("A", "B"),
+        vertex("C", ""),
+        vertex("A", ""),
+        vertex("B", "")
+    );
+    let package = |inside: String| format!("<packagedElement xmi:type='uml:Package'>{inside}</packagedElement>");
+    assert_eq!(arrows(&model("m", &file(&package(package(machine("M", &states))))).classes[0]), ["A>B"]);
+}
+
+#[test]
+fn each_use_of_a_submachine_gets_its_own_choice() {
+    let inner = machine(
+        "Sub",
+        &format!(
+            "<subvertex xmi:type='uml:Pseudostate' xmi:id='c' kind='choice'/>{}{}",
+            vertex("X", ""),
+            arrow("c", "X")
+        ),
+    );
+    let outer = machine("M", &(vertex("A", "submachine='Sub'") + &vertex("B", "submachine='Sub'")));
+    let [class] = &model("m", &file(&(outer + &inner))).classes[..] else { panic!() };
+    assert_eq!(arrows(class), ["A.choice>A.X", "B.choice>B.X"]);
+}
+
+#[test]
+fn a_submachine_in_another_file_is_read_or_missed() {
+    let state = "<subvertex xmi:id='A' name='A'><submachine href='the%20other.uml#Sub'/></subvertex>";
+    let (main, other) =
+        (file(&machine("M", state)), file(&(machine("Sub", &vertex("A", "")) + &machine("Unused", &vertex("U", "")))));
+    let imported = import(&[("m.uml", main.as_bytes()), ("the other.uml", other.as_bytes())]);
+    let [class] = &imported.model.unwrap().classes[..] else { panic!() };
+    assert!(super::state(class, "A.A").origin.location.as_ref().unwrap().file.ends_with("the other.uml"));
+    assert_eq!(imported.files.len(), 2);
+    assert_eq!(complaints(&main), ["import::reference 2"]);
+}
+
+#[test]
+fn submachines_that_recur_or_multiply_are_refused() {
+    assert_eq!(complaints(&file(&machine("M", &vertex("A", "submachine='M'")))), ["import::recursive 2"]);
+    let twice = |level: usize| {
+        ["a", "b"].map(|id| vertex(&format!("{id}{level}"), &format!("submachine='M{}'", level + 1))).concat()
+    };
+    let levels: String = (0..25).map(|level| machine(&format!("M{level}"), &twice(level))).collect();
+    assert_eq!(complaints(&file(&(levels + &machine("M25", &vertex("Z", ""))))), ["import::limit 2"]);
+}
+
+#[test]
+fn the_sample_has_its_facts_and_its_layout() {
+    let imported = crate::import::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("samples/car-audio/car-audio.uml"));
+    assert_eq!(imported.diagnostics, []);
+    let model = imported.model.unwrap();
+    assert_eq!(model.constants["ROTATE"], Number::Integer(1));
+    assert_eq!(model.kernel[1].capacity, Some(Number::from_text("CTL_CAPACITY")));
+    let [panel, _, cd, ..] = &model.classes[..] else { panic!() };
+    // The frame is at 30, 30, and its title is 23 high.
+    assert_eq!(state(panel, "Idle").bounds, Some(Bounds { x: 170.0, y: 153.0, width: 200.0, height: 60.0 }));
+    let route = panel.transitions[1].route.as_ref().unwrap();
+    assert_eq!((route.start, route.bends[0]), (Some(Point { x: 220.0, y: 153.0 }), Point { x: 220.0, y: 103.0 }));
+    assert_eq!((cd.attributes[0].type_name.as_deref(), cd.operations[0].name.as_str()), (Some("0..2"), "record"));
+}
