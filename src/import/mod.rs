@@ -25,8 +25,10 @@ use std::path::{Path, PathBuf};
 
 use self::draft::Draft;
 use self::files::Files;
-pub use self::source::{Source, serde_error};
-use self::tree::Tree;
+pub use self::files::identity;
+pub use self::source::{Source, read_bytes, serde_error};
+pub use self::text::plantuml::{TRACE_MARK, is_start as starts_plantuml};
+pub use self::tree::{Node, Tree};
 use self::xmi::Documents;
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::model::Model;

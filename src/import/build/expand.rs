@@ -222,7 +222,11 @@ impl Expander<'_> {
         if self.open_machines.contains(&key) {
             let message = format!("the submachine {} contains itself, through the state {}", machine.name, state.name);
             let help = "a machine that contains itself has no end of states; draw a loop instead";
-            return Err(Diagnostic::error("import::recursive", message).at(location).with_help(help));
+            self.diagnostics.push(Diagnostic::warning("import::recursive", message).at(location).with_help(help));
+            // As prose, it stops a check unless that is `abstract`, and then every result lists it.
+            let prose = format!("the submachine {} that contains itself", machine.name);
+            state.activity = label::joined(state.activity.iter().chain([&prose]), "\n");
+            return Ok(Copy { diagram: None, paths: HashMap::new(), inner_points: HashMap::new() });
         }
         let (regions, inner) = self.machine(key, inside, depth + 1)?;
         (state.regions, state.submachine) = (regions, Some(machine.name.clone()));

@@ -2,7 +2,7 @@
 
 mod classes;
 mod mermaid;
-mod plantuml;
+pub mod plantuml;
 mod states;
 
 use super::Source;

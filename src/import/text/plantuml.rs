@@ -9,6 +9,8 @@ use crate::import::Source;
 use crate::import::draft::Draft;
 use crate::import::files::{Files, identity};
 
+/// Stands before each line that `annotate` adds.
+pub const TRACE_MARK: &str = "' uml2check: the next line only shows a trace";
 const DEEPEST_INCLUDE: usize = 20;
 const STYLING: [&str; 14] = [
     "skinparam",
@@ -57,8 +59,13 @@ pub fn blocks(source: &Source, files: &mut Files, draft: &mut Draft) -> Result<V
 /// The lines of a file without comments. A backslash at the end continues a line.
 fn uncommented(source: &Source) -> Vec<Line> {
     let (mut lines, mut in_comment, mut continues) = (Vec::<Line>::new(), false, false);
+    let mut shows_trace = false;
     for (at, raw) in source.lines() {
         let (mut text, mut rest) = (String::new(), raw);
+        let is_added = raw.starts_with("note on link :") || raw.starts_with("state ");
+        if std::mem::replace(&mut shows_trace, raw == TRACE_MARK) && is_added {
+            continue;
+        }
         if !in_comment && raw.trim_start().starts_with('\'') {
             continue;
         }

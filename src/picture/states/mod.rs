@@ -1,0 +1,103 @@
+//! The state diagram of a class.
+
+mod automatic;
+mod draw;
+mod drawn;
+mod labels;
+mod routes;
+mod sheet;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap};
+
+use self::labels::Caption;
+use self::sheet::Sheet;
+use super::geometry::at;
+use super::svg::Svg;
+use super::text::{self, BOLD};
+use crate::model::{Bounds, Class};
+
+/// Past this many arrows on a sheet, they take no detours and their labels stay where they fall.
+const MOST_TIDIED: usize = 300;
+
+/// A way to mark a vertex or a transition, from the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Style {
+    Unreached,
+    Visited,
+    /// In the part of a trace that repeats.
+    Cycle,
+    Active,
+    Fired,
+    Breach,
+}
+
+/// The styles of vertices or of transitions, by their positions in the class.
+#[derive(Clone, Default)]
+pub struct Styles(HashMap<usize, BTreeSet<Style>>);
+
+impl Styles {
+    pub fn add(&mut self, element: usize, style: Style) {
+        self.0.entry(element).or_default().insert(style);
+    }
+
+    pub fn strongest(&self, element: usize) -> Option<Style> {
+        self.0.get(&element)?.last().copied()
+    }
+
+    fn classes(&self, element: usize) -> String {
+        self.0.get(&element).into_iter().flatten().map(|style| format!("{style:?} ").to_lowercase()).collect()
+    }
+}
+
+/// What is shown on top of the drawing.
+#[derive(Clone, Default)]
+pub struct Marks {
+    pub vertices: Styles,
+    pub transitions: Styles,
+    /// Beside a transition: the steps that fire it.
+    pub numbers: HashMap<usize, String>,
+    /// Under a state: what its object waits for, or the rule that it breaks.
+    pub remarks: HashMap<usize, String>,
+}
+
+/// A class's diagram, laid out once to be drawn with any marks.
+pub struct StateDiagram {
+    sheets: Vec<(Sheet, Vec<Caption>)>,
+}
+
+impl StateDiagram {
+    pub fn new(class: &Class) -> Self {
+        let sheets = sheet::sheets(class).into_iter().map(|mut sheet| {
+            if drawn::is_drawn(&sheet) { drawn::arrange(&mut sheet) } else { automatic::arrange(&mut sheet) }
+            routes::route(&mut sheet);
+            let captions = labels::place(&mut sheet);
+            (sheet, captions)
+        });
+        Self { sheets: sheets.collect() }
+    }
+
+    pub fn draw(&self, marks: &Marks) -> Svg {
+        let mut pictures = self.sheets.iter().map(|(sheet, captions)| {
+            let picture = draw::draw(sheet, captions, marks);
+            sheet.title.as_ref().map(|title| framed(title, &picture)).unwrap_or(picture)
+        });
+        let mut whole = pictures.next().unwrap_or_default();
+        pictures.for_each(|picture| whole.place_below(&picture, 0.0));
+        whole
+    }
+}
+
+/// A picture in UML's frame, with its name in the corner.
+pub fn framed(title: &str, picture: &Svg) -> Svg {
+    const TAB: f64 = 22.0;
+    let tab = text::width(title) * BOLD + 22.0;
+    let frame = Bounds::new(at(0.0, 0.0), at(picture.frame.width.max(tab), picture.frame.height + TAB));
+    let mut svg = Svg::new(frame.grown(6.0));
+    svg.rect("frame", frame, 0.0);
+    svg.line("frame", &[at(0.0, TAB), at(tab - 8.0, TAB), at(tab, TAB - 8.0), at(tab, 0.0)], 0.0);
+    svg.text("name", at(7.0, TAB / 2.0), title);
+    svg.place(picture, at(0.0, TAB));
+    svg
+}

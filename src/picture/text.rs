@@ -1,0 +1,80 @@
+//! How much room text takes. No font is at hand, so widths are estimates for Arial, on the wide side.
+
+use unicode_width::UnicodeWidthChar;
+
+use super::geometry::at;
+use crate::model::Point;
+
+pub const FONT: f64 = 12.0;
+pub const LINE: f64 = 15.0;
+/// How much wider bold text is.
+pub const BOLD: f64 = 1.08;
+
+fn advance(letter: char) -> f64 {
+    let ems = match letter {
+        'i' | 'j' | 'l' | '\'' | '|' => 0.25,
+        ' ' | 'f' | 't' | 'I' | '.' | ',' | ':' | ';' | '!' | '[' | ']' | '/' | '\\' => 0.3,
+        'r' | '(' | ')' | '-' | '{' | '}' | '"' | '*' => 0.36,
+        'm' | 'M' | '%' => 0.88,
+        'W' | '@' | '…' | '→' => 1.0,
+        'A'..='Z' | 'w' | '&' => 0.72,
+        _ if letter.is_ascii() => 0.57,
+        _ => [0.0, 0.66, 1.0][letter.width().unwrap_or(0).min(2)],
+    };
+    ems * FONT
+}
+
+pub fn width(line: &str) -> f64 {
+    line.chars().map(advance).sum()
+}
+
+pub fn size(lines: &[String]) -> Point {
+    at(lines.iter().map(|line| width(line)).fold(0.0, f64::max), lines.len() as f64 * LINE)
+}
+
+/// Breaks text after spaces and commas, and within a word only where that is wider than the room.
+pub fn wrapped(text: &str, room: f64) -> Vec<String> {
+    let mut lines = Vec::new();
+    for paragraph in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let (mut line, mut used) = (String::new(), 0.0);
+        for word in paragraph.split_inclusive([' ', '\t', ',', '(']) {
+            let cut = |part, at: fn(char) -> bool| {
+                let is_long = width(str::trim_end(part)) > room + 0.01;
+                str::split_inclusive(part, move |letter| is_long && at(letter))
+            };
+            for piece in cut(word, |letter| ":.>_".contains(letter)).flat_map(|part| cut(part, |_| true)) {
+                if used > 0.0 && used + width(piece.trim_end()) > room + 0.01 {
+                    lines.push(std::mem::take(&mut line).trim_end().to_owned());
+                    used = 0.0;
+                }
+                line.push_str(piece);
+                used += width(piece);
+            }
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+/// As `wrapped`, ending in an ellipsis if it takes more than `most` lines.
+pub fn fitted(text: &str, room: f64, most: usize) -> Vec<String> {
+    let mut lines = wrapped(text, room);
+    if lines.len() > most {
+        lines.truncate(most);
+        if let Some(last) = lines.last_mut() {
+            while width(last) + FONT > room && last.pop().is_some() {}
+            last.push('…');
+        }
+    }
+    lines
+}
+
+/// One line that fits the room.
+pub fn shortened(text: &str, room: f64) -> String {
+    let mut used = 0.0;
+    let fits = |letter: &char| {
+        used += advance(*letter);
+        used + FONT <= room
+    };
+    if width(text) <= room { text.to_owned() } else { text.chars().take_while(fits).chain(['…']).collect() }
+}
