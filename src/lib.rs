@@ -1,5 +1,6 @@
 //! A model checker for µITRON designs drawn as UML classes and state machines.
 
+mod annotate;
 mod compile;
 mod csp;
 mod diagnostic;
@@ -9,6 +10,7 @@ mod lang;
 mod ltl;
 mod machine;
 mod model;
+mod picture;
 mod results;
 mod search;
 

@@ -50,7 +50,13 @@ fn paints<'a>(class: &'a Class, marks: &'a Marks) -> Vec<Paint<'a>> {
         let route = transition.route.clone().unwrap_or_default();
         let ends = route.start.or(centre(&transition.source)).zip(route.end.or(centre(&transition.target)));
         let place = ends.map(|(start, end)| along(&[vec![start], route.bends, vec![end]].concat(), 0.5).0);
-        Some(Paint { origin: &transition.origin, line, fill: None, numbers: marks.numbers.get(&number).map(String::as_str), place })
+        Some(Paint {
+            origin: &transition.origin,
+            line,
+            fill: None,
+            numbers: marks.numbers.get(&number).map(String::as_str),
+            place,
+        })
     });
     states.chain(transitions).collect()
 }
@@ -60,9 +66,11 @@ fn paints<'a>(class: &'a Class, marks: &'a Marks) -> Vec<Paint<'a>> {
 pub fn annotate(path: &Path, model: &Model, marks: &[Marks], folder: &Path) -> Result<Vec<Copy>, Diagnostic> {
     let paints: Vec<Paint> = model.classes.iter().zip(marks).flat_map(|(class, marks)| paints(class, marks)).collect();
     let mut files = import::read(path).files;
-    let companions: Vec<PathBuf> = files.iter().map(|file| file.with_extension("di")).filter(|di| di.is_file()).collect();
+    let companions: Vec<PathBuf> =
+        files.iter().map(|file| file.with_extension("di")).filter(|di| di.is_file()).collect();
     files.extend(companions);
-    let originals: indexmap::IndexMap<PathBuf, &PathBuf> = files.iter().map(|file| (import::identity(file), file)).collect();
+    let originals: indexmap::IndexMap<PathBuf, &PathBuf> =
+        files.iter().map(|file| (import::identity(file), file)).collect();
     let holds_all = |above: &&Path| originals.keys().all(|file| file.starts_with(above));
     let root = originals.keys().flat_map(|file| file.ancestors().skip(1)).find(holds_all).unwrap_or(Path::new(""));
     let is_plantuml = Source::read(path).is_ok_and(|source| source.text.lines().any(import::starts_plantuml));
@@ -81,11 +89,16 @@ pub fn annotate(path: &Path, model: &Model, marks: &[Marks], folder: &Path) -> R
             _ => None,
         };
         is_painted |= painted.is_some();
-        copies.push(Copy { path, bytes: painted.map_or_else(|| import::read_bytes(file), |text| Ok(text.into_bytes()))? });
+        copies.push(Copy {
+            path,
+            bytes: painted.map_or_else(|| import::read_bytes(file), |text| Ok(text.into_bytes()))?,
+        });
     }
     if !is_painted {
-        let message = format!("{} is not PlantUML, StarUML's .mdj, or Papyrus's .uml with its .notation", path.display());
-        let help = "`uml2check check --report FILE.html` and `uml2check render` show a trace on a model from any editor";
+        let message =
+            format!("{} is not PlantUML, StarUML's .mdj, or Papyrus's .uml with its .notation", path.display());
+        let help =
+            "`uml2check check --report FILE.html` and `uml2check render` show a trace on a model from any editor";
         return Err(Diagnostic::error("report::format", message).with_help(help));
     }
     Ok(copies)

@@ -12,7 +12,8 @@ use crate::import::{Node, Source, Tree};
 const FORCED: &str = "PapyrusCSSForceValue";
 
 pub fn paint(source: &Source, paints: &[Paint]) -> Result<String, Diagnostic> {
-    let paints: HashMap<&str, &Paint> = paints.iter().filter_map(|paint| Some((paint.origin.id.as_deref()?, paint))).collect();
+    let paints: HashMap<&str, &Paint> =
+        paints.iter().filter_map(|paint| Some((paint.origin.id.as_deref()?, paint))).collect();
     let tree = Tree::from_xml(source)?;
     let mut edits = Vec::new();
     // The copy is UTF-8, whatever the original was.
@@ -21,7 +22,9 @@ pub fn paint(source: &Source, paints: &[Paint]) -> Result<String, Diagnostic> {
     }
     for view in tree.root().descendants().filter(|view| matches!(view.tag(), "children" | "edges")) {
         let element = view.child("element").and_then(|element| element.get("href")?.rsplit('#').next());
-        let (Some(paint), Some(first)) = (element.and_then(|id| paints.get(id)), view.children().next()) else { continue };
+        let (Some(paint), Some(first)) = (element.and_then(|id| paints.get(id)), view.children().next()) else {
+            continue;
+        };
         if !view.get("xmi:type").is_some_and(|kind| matches!(kind, "notation:Shape" | "notation:Connector")) {
             continue;
         }
@@ -29,10 +32,13 @@ pub fn paint(source: &Source, paints: &[Paint]) -> Result<String, Diagnostic> {
         style.extend(paint.fill.map(|fill| ("fillColor", swapped(fill))));
         edits.push((view.offset()..first.offset(), opening(view, &style)));
         let details: String = style.iter().map(|(key, _)| format!(r#"<details key="{key}" value="true"/>"#)).collect();
-        let forced = view.all("eAnnotations").find(|own| own.is("source", FORCED)).and_then(|own| own.children().next());
+        let forced =
+            view.all("eAnnotations").find(|own| own.is("source", FORCED)).and_then(|own| own.children().next());
         edits.push(match forced {
             Some(detail) => (detail.offset()..detail.offset(), details),
-            None => (first.offset()..first.offset(), format!(r#"<eAnnotations source="{FORCED}">{details}</eAnnotations>"#)),
+            None => {
+                (first.offset()..first.offset(), format!(r#"<eAnnotations source="{FORCED}">{details}</eAnnotations>"#))
+            }
         });
         edits.extend(note(paint).filter(|_| view.tag() == "edges").map(|note| (view.offset()..view.offset(), note)));
     }

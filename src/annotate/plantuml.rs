@@ -21,14 +21,18 @@ pub fn paint(source: &Source, paints: &[Paint]) -> String {
         let Some(&(start, line)) = lines.get(number) else { continue };
         match (paint.fill, id) {
             (Some(fill), _) if line.trim_start().get(..6).is_some_and(|word| word.eq_ignore_ascii_case("state ")) => {
-                let (old, colour) = (colour_place(line), format!(" #{fill:06X}"));
+                let old = colour_place(line);
+                let gap = if line[old.end..].starts_with([':', '{']) { " " } else { "" };
+                let colour = format!(" #{fill:06X}{gap}");
                 edits.push((start + old.start..start + old.end, colour));
             }
             (Some(fill), Some(id)) => declarations.push((start..start, added(format!("state {id} #{fill:06X}")))),
             _ => {
                 let Some((shaft, direction)) = shaft(line) else { continue };
-                edits.push((start + shaft.start..start + shaft.end, format!("-{direction}[#{:06X},bold]-", paint.line)));
-                let last = (number..lines.len()).find(|&last| !lines[last].1.trim_end().ends_with('\\')).unwrap_or(number);
+                edits
+                    .push((start + shaft.start..start + shaft.end, format!("-{direction}[#{:06X},bold]-", paint.line)));
+                let last =
+                    (number..lines.len()).find(|&last| !lines[last].1.trim_end().ends_with('\\')).unwrap_or(number);
                 if let Some(numbers) = paint.numbers {
                     let (next, gap) = lines.get(last + 1).map_or((source.text.len(), newline), |next| (next.0, ""));
                     edits.push((next..next, gap.to_owned() + &added(format!("note on link : {numbers}"))));
@@ -71,6 +75,7 @@ fn shaft(line: &str) -> Option<(std::ops::Range<usize>, &str)> {
     let start = letters.iter().find(|(_, letter)| *letter == '-')?.0;
     let rest = letters.iter().skip_while(|(at, _)| *at < start).take_while(|(_, letter)| !matches!(letter, '>' | ' '));
     let end = rest.filter(|(_, letter)| *letter == '-').last()?.0 + 1;
-    let direction = line[start..end].split(['[', ']']).step_by(2).map(|part| part.trim_matches('-')).find(|part| !part.is_empty());
+    let direction =
+        line[start..end].split(['[', ']']).step_by(2).map(|part| part.trim_matches('-')).find(|part| !part.is_empty());
     Some((start..end, direction.unwrap_or(if end - start == 1 { "right" } else { "" })))
 }

@@ -26,9 +26,11 @@ fn everything_marked(model: &Model) -> Vec<Marks> {
 
 fn without_locations(value: Value) -> Value {
     match value {
-        Value::Object(members) => {
-            members.into_iter().filter(|(key, _)| key != "location").map(|(key, own)| (key, without_locations(own))).collect()
-        }
+        Value::Object(members) => members
+            .into_iter()
+            .filter(|(key, _)| key != "location")
+            .map(|(key, own)| (key, without_locations(own)))
+            .collect(),
         Value::Array(elements) => elements.into_iter().map(without_locations).collect(),
         plain => plain,
     }
@@ -81,7 +83,11 @@ fn real_plantuml_draws_the_colours_and_numbers() {
     let copy = folder.path().join("copy");
     annotated(&path, &copy);
     let input = fs::File::open(copy.join("lamp.puml")).unwrap();
-    let output = std::process::Command::new("plantuml").args(["-tsvg", "-pipe", "-charset", "UTF-8"]).stdin(input).output().unwrap();
+    let output = std::process::Command::new("plantuml")
+        .args(["-tsvg", "-pipe", "-charset", "UTF-8"])
+        .stdin(input)
+        .output()
+        .unwrap();
     let svg = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{svg}");
     assert_eq!(svg.matches(", 77</text>").count(), 5);
@@ -116,12 +122,16 @@ fn staruml_gets_colours_and_numbers() {
 
 #[test]
 fn the_original_and_other_formats_are_refused() {
-    for (name, text, into, code) in
-        [("m.puml", PLANTUML, ".", "report::overwrite"), ("m.mmd", "stateDiagram-v2\n[*] --> A", "copy", "report::format")]
-    {
+    for (name, text, into, code) in [
+        ("m.puml", PLANTUML, ".", "report::overwrite"),
+        ("m.mmd", "stateDiagram-v2\n[*] --> A", "copy", "report::format"),
+    ] {
         let (folder, path) = written(name, text);
         let model = import::read(&path).model.unwrap();
-        assert_eq!(annotate(&path, &model, &everything_marked(&model), &folder.path().join(into)).err().unwrap().code, code);
+        assert_eq!(
+            annotate(&path, &model, &everything_marked(&model), &folder.path().join(into)).err().unwrap().code,
+            code
+        );
     }
 }
 

@@ -40,7 +40,9 @@ pub fn read(root: Node) -> Draft {
         Reader { objects: objects.collect(), is_xml: root.tag() == "RhapsodyArchive", draft: Draft::default() };
     let mut owners = HashMap::new();
     // A class that is a unit of its own is the root of its file.
-    for class in [root].into_iter().chain(root.descendants()).filter(|node| matches!(node.tag(), "IClass" | "IActor" | "IEvent")) {
+    for class in
+        [root].into_iter().chain(root.descendants()).filter(|node| matches!(node.tag(), "IClass" | "IActor" | "IEvent"))
+    {
         owners.extend(reader.parts(class).into_iter().map(|part| (part.key(), class.key())));
         reader.classifier(class);
     }

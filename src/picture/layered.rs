@@ -35,7 +35,8 @@ pub fn arrange(sizes: &[Point], links: &[Link], sideways: bool) -> Layout {
     } else {
         layers(sizes, links, sideways)
     };
-    let labels = courses.iter().zip(links).filter_map(|(course, link)| Some(Bounds::around(course.label?, link.label_size)));
+    let labels =
+        courses.iter().zip(links).filter_map(|(course, link)| Some(Bounds::around(course.label?, link.label_size)));
     let bends = courses.iter().flat_map(|course| &course.bends).copied().map(Bounds::of_point);
     let all = nodes.iter().copied().chain(labels).chain(bends).reduce(Bounds::union).unwrap_or_default();
     nodes.iter_mut().for_each(|node| *node = node.moved(all.corner() * -1.0));
@@ -46,7 +47,8 @@ pub fn arrange(sizes: &[Point], links: &[Link], sideways: bool) -> Layout {
 }
 
 fn grid(sizes: &[Point]) -> Vec<Bounds> {
-    let cell = sizes.iter().fold(Point::default(), |cell, size| at(cell.x.max(size.x), cell.y.max(size.y))) + at(90.0, 70.0);
+    let cell =
+        sizes.iter().fold(Point::default(), |cell, size| at(cell.x.max(size.x), cell.y.max(size.y))) + at(90.0, 70.0);
     let columns = sizes.len().isqrt().max(1);
     let centre = |number: usize| at((number % columns) as f64 * cell.x, (number / columns) as f64 * cell.y);
     sizes.iter().enumerate().map(|(number, size)| Bounds::around(centre(number), *size)).collect()
@@ -64,7 +66,8 @@ fn layers(sizes: &[Point], links: &[Link], sideways: bool) -> (Vec<Bounds>, Vec<
         graph.set_edge(key(ends[0]), key(ends[1]), Some(label), Some(&key(number)));
     }
     let (rankdir, ranksep, nodesep) = if sideways { (RankDir::LR, 70.0, 26.0) } else { (RankDir::TB, 52.0, 40.0) };
-    let options = LayoutOptions { rankdir, ranksep, nodesep, edgesep: 22.0, tie_keep_first: true, ..LayoutOptions::default() };
+    let options =
+        LayoutOptions { rankdir, ranksep, nodesep, edgesep: 22.0, tie_keep_first: true, ..LayoutOptions::default() };
     dagre::layout(&mut graph, Some(options));
     let nodes = sizes.iter().enumerate().map(|(number, size)| {
         let centre = graph.node(&key(number)).and_then(|node| Some(at(node.x?, node.y?)));
@@ -78,9 +81,14 @@ fn layers(sizes: &[Point], links: &[Link], sideways: bool) -> (Vec<Bounds>, Vec<
         let inner = edge.points.iter().skip(1).take(edge.points.len().saturating_sub(2));
         let label = edge.x.zip(edge.y).filter(|_| link.label_size.x > 0.0).map(|(x, y)| at(x, y));
         // The line runs straight for as long as its label is beside it.
-        let reach = if sideways { at(link.label_size.x / 2.0 + 8.0, 0.0) } else { at(0.0, link.label_size.y / 2.0 + 8.0) };
+        let reach =
+            if sideways { at(link.label_size.x / 2.0 + 8.0, 0.0) } else { at(0.0, link.label_size.y / 2.0 + 8.0) };
         let level = |point: Point| if sideways { point.x } else { point.y };
-        let reach = if level(nodes[link.ends[0]].centre()) < level(nodes[link.ends[1]].centre()) { reach } else { reach * -1.0 };
+        let reach = if level(nodes[link.ends[0]].centre()) < level(nodes[link.ends[1]].centre()) {
+            reach
+        } else {
+            reach * -1.0
+        };
         let bends = inner.map(|point| at(point.x, point.y)).flat_map(|bend| match label {
             Some(label) if (level(label) - level(bend)).abs() < 1.0 => vec![bend - reach, bend + reach],
             _ => vec![bend],

@@ -65,11 +65,18 @@ impl Svg {
 
     pub fn rect(&mut self, class: &str, bounds: Bounds, radius: f64) {
         let [x, y, width, height, rx] = [bounds.x, bounds.y, bounds.width, bounds.height, radius].map(N);
-        self.put(format_args!(r#"<rect class="{class}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{rx}"/>"#));
+        self.put(format_args!(
+            r#"<rect class="{class}" x="{x}" y="{y}" width="{width}" height="{height}" rx="{rx}"/>"#
+        ));
     }
 
     pub fn circle(&mut self, class: &str, centre: Point, radius: f64) {
-        self.put(format_args!(r#"<circle class="{class}" cx="{}" cy="{}" r="{}"/>"#, N(centre.x), N(centre.y), N(radius)));
+        self.put(format_args!(
+            r#"<circle class="{class}" cx="{}" cy="{}" r="{}"/>"#,
+            N(centre.x),
+            N(centre.y),
+            N(radius)
+        ));
     }
 
     pub fn polygon(&mut self, class: &str, points: &[Point]) {
@@ -101,7 +108,12 @@ impl Svg {
 
     /// One line of text whose middle is level with `place`.
     pub fn text(&mut self, class: &str, place: Point, text: &str) {
-        self.put(format_args!(r#"<text class="{class}" x="{}" y="{}">{}</text>"#, N(place.x), N(place.y + 4.0), escaped(text)));
+        self.put(format_args!(
+            r#"<text class="{class}" x="{}" y="{}">{}</text>"#,
+            N(place.x),
+            N(place.y + 4.0),
+            escaped(text)
+        ));
     }
 
     /// Lines of text downwards from `top`.

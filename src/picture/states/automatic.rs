@@ -41,7 +41,8 @@ impl Arranger<'_> {
         self.sheet.arrows[number].route = Route::default();
         let arrow = &self.sheet.arrows[number];
         let [from, to] = arrow.ends.map(|end| {
-            let mut lineage: Vec<usize> = self.sheet.lineage(end).skip(self.sheet.shapes[end].is_on_border().into()).collect();
+            let mut lineage: Vec<usize> =
+                self.sheet.lineage(end).skip(self.sheet.shapes[end].is_on_border().into()).collect();
             lineage.reverse();
             lineage
         });
@@ -73,7 +74,8 @@ impl Arranger<'_> {
         }
         self.sheet.shapes[number].bounds = Bounds::new(Point::default(), size);
         for (kind, x) in [(StateKind::EntryPoint, 0.0), (StateKind::ExitPoint, size.x)] {
-            let side: Vec<usize> = points.iter().copied().filter(|&point| self.sheet.shapes[point].kind == kind).collect();
+            let side: Vec<usize> =
+                points.iter().copied().filter(|&point| self.sheet.shapes[point].kind == kind).collect();
             for (place, &point) in side.iter().enumerate() {
                 let bounds = &mut self.sheet.shapes[point].bounds;
                 *bounds = Bounds::around(at(x, size.y * (place + 1) as f64 / (side.len() + 1) as f64), bounds.size());
@@ -85,7 +87,8 @@ impl Arranger<'_> {
     fn regions(&mut self, holder: Option<usize>, corner: Point) -> Point {
         let sheet = &self.sheet;
         let areas = holder.map_or(&sheet.regions, |holder| &sheet.shapes[holder].regions);
-        let members = areas.iter().map(|area| area.shapes.iter().copied().filter(|&own| !sheet.shapes[own].is_on_border()));
+        let members =
+            areas.iter().map(|area| area.shapes.iter().copied().filter(|&own| !sheet.shapes[own].is_on_border()));
         let members: Vec<Vec<usize>> = members.map(Iterator::collect).collect();
         let (mut size, mut cuts) = (Point::default(), Vec::new());
         for mut shapes in members.into_iter().filter(|shapes| !shapes.is_empty()) {
@@ -100,7 +103,8 @@ impl Arranger<'_> {
     }
 
     fn region(&mut self, holder: Option<usize>, shapes: &[usize], corner: Point) -> Point {
-        let positions: HashMap<usize, usize> = shapes.iter().enumerate().map(|(position, &shape)| (shape, position)).collect();
+        let positions: HashMap<usize, usize> =
+            shapes.iter().enumerate().map(|(position, &shape)| (shape, position)).collect();
         let (mut arrows, mut links, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for (from, shape) in shapes.iter().enumerate() {
             let (own, loops) = (self.sheet.shapes[*shape].bounds, self.loops.get(shape).copied().unwrap_or_default());
@@ -134,7 +138,12 @@ impl Arranger<'_> {
         }
         let corner = |holder: Option<usize>| holder.map_or(Point::default(), |holder| shapes[holder].bounds.corner());
         for (arrow, holder) in arrows.iter_mut().zip(self.holders) {
-            arrow.route.bends.iter_mut().chain(&mut arrow.route.label).for_each(|point| *point = *point + corner(holder));
+            arrow
+                .route
+                .bends
+                .iter_mut()
+                .chain(&mut arrow.route.label)
+                .for_each(|point| *point = *point + corner(holder));
         }
         dividers.extend(self.dividers.into_iter().map(|(holder, line)| line.map(|end| end + corner(holder))));
     }

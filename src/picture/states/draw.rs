@@ -42,14 +42,19 @@ fn shape(svg: &mut Svg, sheet: &Sheet, shape: &Shape, marks: &Marks) {
     match shape.vertex {
         Some(vertex) => {
             let holds_states = shape.children().any(|child| !sheet.shapes[child].is_on_border());
-            let class = format!("vertex {}{}", if holds_states { "composite " } else { "" }, marks.vertices.classes(vertex));
+            let class =
+                format!("vertex {}{}", if holds_states { "composite " } else { "" }, marks.vertices.classes(vertex));
             svg.open(&class, &[("state", &shape.name), ("path", &shape.path), ("vertex", &vertex)]);
             let rows = shape.compartment.iter().map(|(row, _)| row.as_str());
             svg.tooltip(&[shape.path.as_str()].into_iter().chain(rows).collect::<Vec<_>>().join("\n"));
         }
         None => svg.open("vertex", &[]),
     }
-    if shape.is_state() { state(svg, sheet, shape, marks) } else { symbol(svg, shape.kind, shape.bounds) }
+    if shape.is_state() {
+        state(svg, sheet, shape, marks)
+    } else {
+        symbol(svg, shape.kind, shape.bounds)
+    }
     svg.close();
 }
 
@@ -64,7 +69,11 @@ fn state(svg: &mut Svg, sheet: &Sheet, shape: &Shape, marks: &Marks) {
     rows_left -= name.len();
     let is_plain = first_child.is_none() && (shape.compartment.is_empty() || rows_left == 0);
     let height = name.len() as f64 * LINE;
-    let mut top = if is_plain { bounds.centre().y - height / 2.0 - if shape.is_folded { 4.0 } else { 0.0 } } else { bounds.y + 4.0 };
+    let mut top = if is_plain {
+        bounds.centre().y - height / 2.0 - if shape.is_folded { 4.0 } else { 0.0 }
+    } else {
+        bounds.y + 4.0
+    };
     svg.lines("name middle", at(bounds.centre().x, top), &name);
     top += height + 3.0;
     if !is_plain && top < floor {
@@ -121,7 +130,9 @@ fn symbol(svg: &mut Svg, kind: StateKind, bounds: Bounds) {
 
 fn arrow(svg: &mut Svg, arrow: &Arrow, radius: f64, marks: &Marks) {
     match arrow.transition {
-        Some(number) => svg.open(&format!("transition {}", marks.transitions.classes(number)), &[("transition", &number)]),
+        Some(number) => {
+            svg.open(&format!("transition {}", marks.transitions.classes(number)), &[("transition", &number)])
+        }
         None => svg.open("transition", &[]),
     }
     if !arrow.text.is_empty() {

@@ -49,7 +49,8 @@ pub fn arrange(sheet: &mut Sheet) {
         let heading = (LINE + 8.0).min(shape.bounds.height);
         Bounds { y: shape.bounds.y + heading, height: shape.bounds.height - heading, ..shape.bounds }
     };
-    let holders = sheet.shapes.iter().map(|shape| (&shape.regions, inside(shape))).chain([(&sheet.regions, all.grown(12.0))]);
+    let holders =
+        sheet.shapes.iter().map(|shape| (&shape.regions, inside(shape))).chain([(&sheet.regions, all.grown(12.0))]);
     sheet.dividers = holders.flat_map(|(regions, frame)| dividers(sheet, regions, frame)).collect();
 }
 
@@ -99,7 +100,9 @@ fn free_place(sheet: &Sheet, number: usize) -> Bounds {
     let shape = &sheet.shapes[number];
     let size = shape.natural_size();
     let arrows = || sheet.arrows.iter().filter(|arrow| arrow.ends.contains(&number));
-    if let Some(end) = arrows().find_map(|arrow| if arrow.ends[0] == number { arrow.route.start } else { arrow.route.end }) {
+    if let Some(end) =
+        arrows().find_map(|arrow| if arrow.ends[0] == number { arrow.route.start } else { arrow.route.end })
+    {
         return Bounds::around(end, size);
     }
     let holder = shape.parent.map(|parent| sheet.shapes[parent].bounds);
@@ -107,7 +110,13 @@ fn free_place(sheet: &Sheet, number: usize) -> Bounds {
     let near = neighbour.or(holder).or(sheet.shapes.iter().find_map(|shape| shape.drawn)).unwrap_or_default();
     let taken: Vec<Bounds> = (0..sheet.shapes.len())
         .filter(|&other| sheet.shapes[other].drawn.is_some())
-        .map(|other| if sheet.lineage(number).any(|above| above == other) { sheet.solid(other) } else { sheet.shapes[other].bounds })
+        .map(|other| {
+            if sheet.lineage(number).any(|above| above == other) {
+                sheet.solid(other)
+            } else {
+                sheet.shapes[other].bounds
+            }
+        })
         .collect();
     let directions = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)];
     let reach = (near.size() + size) * 0.5;

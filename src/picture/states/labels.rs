@@ -31,7 +31,10 @@ impl Crowd {
     fn take<T>(&mut self, spots: impl IntoIterator<Item = (Bounds, f64, T)>) -> Option<(Bounds, T)> {
         let tried = if self.lines.len() > 8 * super::MOST_TIDIED { 1 } else { usize::MAX };
         let (spot, _, extra) =
-            least(spots.into_iter().take(tried), |(spot, cost, _)| if tried == 1 { 0.0 } else { cost + self.cost(*spot) })?;
+            least(
+                spots.into_iter().take(tried),
+                |(spot, cost, _)| if tried == 1 { 0.0 } else { cost + self.cost(*spot) },
+            )?;
         self.boxes.push(spot);
         Some((spot, extra))
     }
@@ -40,7 +43,9 @@ impl Crowd {
         let sides = [(1, 0), (0, -1), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)];
         let spots = gaps.iter().flat_map(|&gap| {
             let reach = (shape.size() + size) * 0.5 + at(gap, gap);
-            sides.map(|(x, y)| (Bounds::around(shape.centre() + at(f64::from(x) * reach.x, f64::from(y) * reach.y), size), gap, ()))
+            sides.map(|(x, y)| {
+                (Bounds::around(shape.centre() + at(f64::from(x) * reach.x, f64::from(y) * reach.y), size), gap, ())
+            })
         });
         self.take(spots).unwrap_or_default().0
     }
@@ -59,7 +64,8 @@ fn beside(points: &[Point], size: Point, best: f64) -> impl Iterator<Item = (Bou
 }
 
 pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
-    let mut crowd = Crowd { boxes: (0..sheet.shapes.len()).map(|shape| sheet.solid(shape)).collect(), lines: Vec::new() };
+    let mut crowd =
+        Crowd { boxes: (0..sheet.shapes.len()).map(|shape| sheet.solid(shape)).collect(), lines: Vec::new() };
     crowd.boxes.extend(sheet.notes.iter().filter_map(|note| note.drawn));
     crowd.lines.extend(sheet.arrows.iter().flat_map(|arrow| segments(&arrow.points)));
     crowd.lines.extend(sheet.dividers.iter().map(|line| (line[0], line[1])));
@@ -67,7 +73,8 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
         let corners = shape.bounds.corners();
         crowd.lines.extend((0..4).map(|side| (corners[side], corners[(side + 1) % 4])));
     }
-    let mut order: Vec<usize> = (0..sheet.arrows.len()).filter(|&arrow| !sheet.arrows[arrow].lines.is_empty()).collect();
+    let mut order: Vec<usize> =
+        (0..sheet.arrows.len()).filter(|&arrow| !sheet.arrows[arrow].lines.is_empty()).collect();
     order.sort_by_key(|&arrow| sheet.arrows[arrow].route.label.is_none());
     for number in order {
         let arrow = &mut sheet.arrows[number];
@@ -75,10 +82,13 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
         let given = arrow.route.label.map(|centre| (Bounds::around(centre, size), -60.0, 0));
         let narrower = [0.65, 0.45].map(|share| text::wrapped(&arrow.text, (size.x * share).max(70.0)));
         let mut wrappings = vec![std::mem::take(&mut arrow.lines)];
-        let keeps_words = |lines: &Vec<String>| arrow.text.split([' ', ',', '(']).all(|word| text::width(word) <= text::size(lines).x);
+        let keeps_words = |lines: &Vec<String>| {
+            arrow.text.split([' ', ',', '(']).all(|word| text::width(word) <= text::size(lines).x)
+        };
         wrappings.extend(narrower.into_iter().filter(|lines| lines.len() <= 6 && keeps_words(lines)));
         let spots = wrappings.iter().enumerate().flat_map(|(wrapping, lines)| {
-            beside(&arrow.points, text::size(lines), 0.5).map(move |(spot, cost)| (spot, cost + 40.0 * wrapping as f64, wrapping))
+            beside(&arrow.points, text::size(lines), 0.5)
+                .map(move |(spot, cost)| (spot, cost + 40.0 * wrapping as f64, wrapping))
         });
         let (spot, wrapping) = crowd.take(given.into_iter().chain(spots)).unwrap_or_default();
         (arrow.label, arrow.lines) = (spot, wrappings.swap_remove(wrapping));

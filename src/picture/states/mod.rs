@@ -70,7 +70,11 @@ pub struct StateDiagram {
 impl StateDiagram {
     pub fn new(class: &Class) -> Self {
         let sheets = sheet::sheets(class).into_iter().map(|mut sheet| {
-            if drawn::is_drawn(&sheet) { drawn::arrange(&mut sheet) } else { automatic::arrange(&mut sheet) }
+            if drawn::is_drawn(&sheet) {
+                drawn::arrange(&mut sheet)
+            } else {
+                automatic::arrange(&mut sheet)
+            }
             routes::route(&mut sheet);
             let captions = labels::place(&mut sheet);
             (sheet, captions)

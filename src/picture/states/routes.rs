@@ -69,7 +69,10 @@ fn line(sheet: &Sheet, arrow: &Arrow) -> Vec<Point> {
     let mut bends = arrow.route.bends.clone();
     // An arrow between a state and its inside may still go round the outside.
     let stays_in = |shape: &Shape, bend: Option<&Point>| bend.is_none_or(|bend| shape.bounds.holds(*bend));
-    let is_outer = [holds(arrow.ends[0], arrow.ends[1]) && stays_in(source, bends.first()), holds(arrow.ends[1], arrow.ends[0]) && stays_in(target, bends.last())];
+    let is_outer = [
+        holds(arrow.ends[0], arrow.ends[1]) && stays_in(source, bends.first()),
+        holds(arrow.ends[1], arrow.ends[0]) && stays_in(target, bends.last()),
+    ];
     // A bend that a shape covers would make the arrow double back.
     for (shape, _) in [source, target].into_iter().zip(is_outer).filter(|(_, is_outer)| !is_outer) {
         bends.retain(|bend| !shape.bounds.grown(-1.0).holds(*bend) || arrow.ends[0] == arrow.ends[1]);
@@ -93,11 +96,19 @@ fn line(sheet: &Sheet, arrow: &Arrow) -> Vec<Point> {
         }
         None => shape.bounds.centre(),
     };
-    let start = aim(source, arrow.route.start, bends.first().copied().or(arrow.route.end).unwrap_or(target.bounds.centre()), is_outer[0]);
+    let start = aim(
+        source,
+        arrow.route.start,
+        bends.first().copied().or(arrow.route.end).unwrap_or(target.bounds.centre()),
+        is_outer[0],
+    );
     let end = aim(target, arrow.route.end, bends.last().copied().unwrap_or(start), is_outer[1]);
     let mut points = [vec![start], bends, vec![end]].concat();
     if (sheet.is_automatic || arrow.route == Route::default()) && sheet.arrows.len() <= super::MOST_TIDIED {
-        points = [start].into_iter().chain(segments(&points).flat_map(|(from, to)| detour(sheet, arrow, from, to))).collect();
+        points = [start]
+            .into_iter()
+            .chain(segments(&points).flat_map(|(from, to)| detour(sheet, arrow, from, to)))
+            .collect();
     }
     let last = points.len() - 1;
     if !is_outer[0] {
@@ -135,7 +146,9 @@ fn detour(sheet: &Sheet, arrow: &Arrow, from: Point, to: Point) -> Vec<Point> {
         !arrow.ends.contains(number) && shape.parent.is_none_or(|parent| own.contains(&parent))
     });
     let obstacles: Vec<Bounds> = others
-        .map(|(number, shape)| if own.contains(&number) { sheet.solid(number).grown(-6.0) } else { shape.bounds }.grown(3.0))
+        .map(|(number, shape)| {
+            if own.contains(&number) { sheet.solid(number).grown(-6.0) } else { shape.bounds }.grown(3.0)
+        })
         .filter(|bounds| bounds.overlap(near) > 0.0 && !bounds.holds(from) && !bounds.holds(to))
         .collect();
     let is_clear = |a: Point, b: Point| obstacles.iter().all(|obstacle| obstacle.crossing(a, b).is_none());

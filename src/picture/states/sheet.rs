@@ -145,7 +145,11 @@ impl Sheet {
 /// `trigger [guard] / effect`
 fn label(transition: &Transition) -> String {
     let Transition { trigger, guard, effect, .. } = transition;
-    let parts = [trigger.clone(), guard.as_ref().map(|text| format!("[{text}]")), effect.as_ref().map(|text| format!("/ {text}"))];
+    let parts = [
+        trigger.clone(),
+        guard.as_ref().map(|text| format!("[{text}]")),
+        effect.as_ref().map(|text| format!("/ {text}")),
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -191,7 +195,12 @@ pub fn sheets(class: &Class) -> Vec<Sheet> {
     for note in &class.notes {
         let places = note.on.iter().filter_map(|name| Some(sorter.places[*sorter.index.find(name).first()?]));
         let on = places.filter(|(sheet, _)| *sheet == 0).map(|(_, shape)| shape).collect();
-        sorter.sheets[0].notes.push(Memo { text: note.text.clone(), on, drawn: note.bounds, bounds: Bounds::default() });
+        sorter.sheets[0].notes.push(Memo {
+            text: note.text.clone(),
+            on,
+            drawn: note.bounds,
+            bounds: Bounds::default(),
+        });
     }
     sorter.sheets
 }
@@ -209,7 +218,8 @@ impl Sorter<'_> {
                 self.sheets[sheet].add(Shape { kind: StateKind::Initial, parent, ..Shape::default() }, vertex.region)
             });
             // Traces call a nameless state by its made-up name.
-            let drawn_name = state.drawn_name.as_ref().filter(|name| !name.is_empty() || state.kind != StateKind::State);
+            let drawn_name =
+                state.drawn_name.as_ref().filter(|name| !name.is_empty() || state.kind != StateKind::State);
             let shown = drawn_name.unwrap_or(&state.name);
             let is_folded = is_folded(state);
             let shape = Shape {

@@ -55,9 +55,13 @@ fn shapes_stand_where_the_file_puts_them() {
         for group in svg.root().descendants().filter(|group| group.get("data-state").is_some()) {
             let id = format!("_{}_{}_view", class.name, group.get("data-state").unwrap());
             let (Some(rect), Some(view)) = (group.child("rect"), notation.find(&id)) else { continue };
-            let of = |node: import::Node, key| node.child("layoutConstraint").and_then(|own| own.number(key)).unwrap_or(0.0);
+            let of =
+                |node: import::Node, key| node.child("layoutConstraint").and_then(|own| own.number(key)).unwrap_or(0.0);
             for key in ["x", "y"] {
-                assert_eq!(rect.number(key).unwrap(), of(view, key) + view.ancestors().map(|own| of(own, key)).sum::<f64>());
+                assert_eq!(
+                    rect.number(key).unwrap(),
+                    of(view, key) + view.ancestors().map(|own| of(own, key)).sum::<f64>()
+                );
             }
             for key in ["width", "height"] {
                 assert_eq!(rect.number(key).unwrap(), of(view, key));
@@ -85,8 +89,8 @@ fn a_machine_without_geometry_is_laid_out_tidily() {
 #[test]
 fn a_very_large_machine_is_still_drawn() {
     let arrows: String = (0..3000).map(|n| format!("S{n} --> S{} : E{n}\n", (n * 7 + 1) % 3000)).collect();
-    let diagram = StateDiagram::new(&typed(&format!("@startuml\n{arrows}@enduml")));
-    assert_eq!(diagram.draw(&Marks::default()).inline("").matches("data-state=").count(), 3000);
+    let diagram = StateDiagram::new(&typed(&format!("@startuml\n[*] --> S0\n{arrows}@enduml")));
+    assert_eq!(diagram.draw(&Marks::default()).inline("").matches("data-state=").count(), 3001);
     assert_arrows_meet_their_shapes(&diagram.sheets[0].0, "");
 }
 
@@ -112,8 +116,11 @@ fn text_wraps_within_its_room_and_loses_nothing() {
 #[ignore = "needs ../shared"]
 fn every_export_is_drawn_whole() {
     let shared = std::env::var_os("UML2CHECK_SHARED").map_or("../shared".into(), PathBuf::from).join("editors");
-    let manifest: Vec<serde_json::Value> = serde_json::from_slice(&std::fs::read(shared.join("manifest.json")).unwrap()).unwrap();
-    for name in manifest.iter().filter(|entry| entry.get("states").is_some()).map(|entry| entry["file"].as_str().unwrap()) {
+    let manifest: Vec<serde_json::Value> =
+        serde_json::from_slice(&std::fs::read(shared.join("manifest.json")).unwrap()).unwrap();
+    for name in
+        manifest.iter().filter(|entry| entry.get("states").is_some()).map(|entry| entry["file"].as_str().unwrap())
+    {
         for class in model(&shared.join(name)).classes {
             let diagram = StateDiagram::new(&class);
             let svg = diagram.draw(&Marks::default()).inline("");
