@@ -10,6 +10,7 @@ mod lang;
 mod ltl;
 mod machine;
 mod model;
+mod page;
 mod picture;
 mod results;
 mod search;

@@ -1,6 +1,6 @@
 //! What a dialect finds in a file, as flat lists that refer to each other by key. `build` makes a model of it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::geometry::Layout;
 use crate::diagnostic::{Diagnostic, Location};

@@ -67,7 +67,8 @@ pub fn identity(path: &Path) -> PathBuf {
 }
 
 fn referred_files(text: &str) -> impl Iterator<Item = &str> {
-    let targets = text.match_indices("href=").filter_map(|(at, _)| text.get(at + 6..)?.split(['"', '\'']).next());
+    let targets = memchr::memmem::find_iter(text.as_bytes(), "href=")
+        .filter_map(|at| text.get(at + 6..)?.split(['"', '\'']).next());
     targets.filter_map(|target| Some(target.split_once('#')?.0))
 }
 

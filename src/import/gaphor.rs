@@ -1,6 +1,6 @@
 //! Gaphor's files: a flat list of elements whose properties are `val`, `ref` and `reflist`.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::iter::successors;
 
 use super::draft::{Area, Arrow, Classifier, Comment, Draft, Enumeration, Key, Machine, Vertex};
@@ -41,7 +41,7 @@ fn action<'a>(owner: Node<'a>, property: &'a str) -> Option<String> {
 
 pub fn read(root: Node) -> Draft {
     let elements = || root.child("model").unwrap_or(root).children();
-    let mut owners = HashMap::new();
+    let mut owners = HashMap::default();
     for owner in elements() {
         let held = ["region", "subvertex", "connectionPoint", "ownedBehavior", "classifierBehavior"].into_iter();
         owners.extend(held.flat_map(|property| all(owner, property)).map(|held| (held.key(), owner.key())));

@@ -1,6 +1,6 @@
 //! Shapes and lines, as each diagram shows them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::draft::Key;
 use crate::model::{Bounds, Point, Route};

@@ -98,6 +98,9 @@ fn find(path: &Path, files: &mut Files) -> Result<Found, Diagnostic> {
             read_xml(&files.with_referred(source)?, false).map(drawing)
         }
         _ if text::is_diagram(&source.text) => text::read(&source, files).map(drawing),
+        Some('/' | '`') if path.extension().is_some_and(|end| end == "json") => {
+            Err(source.error("import::syntax", "this is not JSON: it has no comments or code fences", 0..1))
+        }
         _ => Err(unknown_format(&source)),
     }
 }

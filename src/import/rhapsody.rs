@@ -1,7 +1,7 @@
 //! Rhapsody's packages: `.sbs`, where objects nest, and `.sbsx`, where they list their parts.
 
+use foldhash::{HashMap, HashSet};
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 
 use percent_encoding::percent_decode_str;
@@ -38,7 +38,7 @@ pub fn read(root: Node) -> Draft {
         root.descendants().filter(|node| !is_handle(*node)).filter_map(|node| Some((node.value("_id")?, node)));
     let mut reader =
         Reader { objects: objects.collect(), is_xml: root.tag() == "RhapsodyArchive", draft: Draft::default() };
-    let mut owners = HashMap::new();
+    let mut owners = HashMap::default();
     // A class that is a unit of its own is the root of its file.
     for class in
         [root].into_iter().chain(root.descendants()).filter(|node| matches!(node.tag(), "IClass" | "IActor" | "IEvent"))

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Location};
 /// The most bytes in a file, or in all that is unpacked from an archive.
 pub const LARGEST_FILE: u64 = 256 << 20;
 /// Characters are counted ahead in blocks, so that a column costs little even in a file of one line.
-const BLOCK: usize = 256;
+const BLOCK: usize = 64;
 /// How many bytes of a long line an excerpt keeps on each side.
 const CONTEXT: usize = 100;
 
@@ -33,20 +33,18 @@ impl Source {
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let (text, encoding, malformed) = declared_encoding(bytes).unwrap_or(UTF_8).decode(bytes);
         let source = Self::new(name, text.into_owned());
-        match source.text.find(['\u{fffd}', '\0']) {
-            Some(at) if malformed || source.text[at..].starts_with('\0') => {
-                Err(Diagnostic::error("import::encoding", format!("this is not {} text", encoding.name()))
-                    .at(Some(&source.location(at)))
-                    .with_help("save the file as UTF-8; an XML file may declare another encoding in its first line"))
-            }
-            _ => Ok(source),
+        match if malformed { source.text.find('\u{fffd}') } else { source.text.find('\0') } {
+            Some(at) => Err(Diagnostic::error("import::encoding", format!("this is not {} text", encoding.name()))
+                .at(Some(&source.location(at)))
+                .with_help("save the file as UTF-8; an XML file may declare another encoding in its first line")),
+            None => Ok(source),
         }
     }
 
     pub fn new(name: &str, text: String) -> Self {
         let bytes = text.as_bytes();
-        let ends_line = |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-        let line_starts = (0..=bytes.len()).filter(|&at| at == 0 || ends_line(at - 1)).collect();
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+        let line_starts = [0].into_iter().chain(line_ends.map(|at| at + 1)).collect();
         let mut characters_before_block = vec![0];
         let mut total = 0;
         for block in bytes.chunks(BLOCK) {
@@ -97,7 +95,7 @@ impl Source {
 }
 
 fn count_characters(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+    if bytes.is_ascii() { bytes.len() } else { bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() }
 }
 
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {

@@ -1,6 +1,6 @@
 //! StarUML's `.mdj` files.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::draft::{Area, Arrow, Classifier, Comment, Draft, Enumeration, Inner, Key, Machine, Vertex};
 use super::geometry::{centre, numbers, points, polyline};
@@ -24,7 +24,7 @@ fn text_or_name<'a>(owner: Node<'a>, property: &str) -> Option<&'a str> {
 pub fn read(root: Node) -> Draft {
     let mut draft = Draft::default();
     draft.name = root.get("name").filter(|name| *name != "Untitled").unwrap_or_default().to_owned();
-    let mut bases = HashMap::<Key, Vec<Key>>::new();
+    let mut bases = HashMap::<Key, Vec<Key>>::default();
     for node in [root].into_iter().chain(root.descendants()) {
         let (key, owner) = (node.key(), node.parent().unwrap_or(root).key());
         match metaclass(node) {
@@ -169,7 +169,7 @@ fn bounds(view: Node) -> Bounds {
 }
 
 fn diagram(draft: &mut Draft, diagram: Node, owner: Key) {
-    let mut anchors = HashMap::<Key, Vec<Key>>::new();
+    let mut anchors = HashMap::<Key, Vec<Key>>::default();
     for link in diagram.all("ownedViews").filter(|view| metaclass(*view) == "UMLNoteLinkView") {
         for (note, other) in [("head", "tail"), ("tail", "head")] {
             if let (Some(note), Some(element)) =

@@ -8,7 +8,8 @@ use crate::picture::{self, Chart, Design, Marks, Relations};
 use crate::results::{KernelState, Snapshot, Step, Trace};
 
 fn track<T: PartialEq + Serialize>(trace: &Trace, value: impl Fn(usize, &Snapshot) -> T) -> Value {
-    let mut changes: Vec<(usize, T)> = (0..=trace.steps.len()).map(|step| (step, value(step, trace.after(step)))).collect();
+    let mut changes: Vec<(usize, T)> =
+        (0..=trace.steps.len()).map(|step| (step, value(step, trace.after(step)))).collect();
     changes.dedup_by(|later, earlier| later.1 == earlier.1);
     json!(changes)
 }
@@ -25,7 +26,9 @@ pub fn film(trace: &Trace, design: &Design, relations: Option<&Relations>, pictu
         }))
     });
     let objects: Value = objects.collect();
-    let mut chart = |chart: Chart, label: &str| [pictures.add(&chart.head, &format!("Names on the {label}")), pictures.add(&chart.body, label)];
+    let mut chart = |chart: Chart, label: &str| {
+        [pictures.add(&chart.head, &format!("Names on the {label}")), pictures.add(&chart.body, label)]
+    };
     json!({
         "cycleStart": trace.cycle_start,
         "steps": trace.steps.iter().map(|step| json!([step.object, sentence(step)])).collect::<Value>(),
@@ -40,7 +43,8 @@ pub fn film(trace: &Trace, design: &Design, relations: Option<&Relations>, pictu
 
 fn status(object: &str, state: &Snapshot) -> String {
     let task = state.tasks.get(object);
-    task.map(|task| format!("{}, priority {}", json!(task.status).as_str().unwrap_or_default(), task.priority)).unwrap_or_default()
+    task.map(|task| format!("{}, priority {}", json!(task.status).as_str().unwrap_or_default(), task.priority))
+        .unwrap_or_default()
 }
 
 fn sentence(step: &Step) -> String {
@@ -49,9 +53,14 @@ fn sentence(step: &Step) -> String {
         (Some(result), false) => format!("{} returns {result}", call.call),
         (None, _) => format!("calls {}", call.call),
     });
-    let parts = [step.summary.clone()].into_iter().chain(step.took.iter().map(|message| format!("takes {}", message.signal)));
-    let parts = parts.chain(calls).chain(step.sent.iter().map(|message| format!("sends {} to {}", message.signal, message.to)));
-    parts.chain(step.fault.iter().map(|fault| format!("fault in {}: {}", fault.element, fault.message))).collect::<Vec<_>>().join("; ")
+    let parts =
+        [step.summary.clone()].into_iter().chain(step.took.iter().map(|message| format!("takes {}", message.signal)));
+    let parts =
+        parts.chain(calls).chain(step.sent.iter().map(|message| format!("sends {} to {}", message.signal, message.to)));
+    parts
+        .chain(step.fault.iter().map(|fault| format!("fault in {}: {}", fault.element, fault.message)))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn contents(object: &KernelState) -> String {
@@ -71,20 +80,31 @@ fn contents(object: &KernelState) -> String {
 fn tables(trace: &Trace, design: &Design) -> Value {
     let first = &trace.initial;
     let rows = |names: Vec<&String>, shown: &dyn Fn(&str, &Snapshot) -> Option<String>| -> Vec<Value> {
-        names.into_iter().map(|name| json!([name, track(trace, |_, state| shown(name, state).unwrap_or_default())])).collect()
+        names
+            .into_iter()
+            .map(|name| json!([name, track(trace, |_, state| shown(name, state).unwrap_or_default())]))
+            .collect()
     };
     let mut system = Vec::new();
     if !first.tasks.is_empty() {
-        let queue = |_, state: &Snapshot| if state.ready.is_empty() { "empty".to_owned() } else { state.ready.join(", ") };
+        let queue =
+            |_, state: &Snapshot| if state.ready.is_empty() { "empty".to_owned() } else { state.ready.join(", ") };
         system.push(json!(["ready queue", track(trace, queue)]));
     }
-    system.extend(first.time.map(|_| json!(["clock", track(trace, |_, state| state.time.unwrap_or_default().to_string())])));
+    system.extend(
+        first.time.map(|_| json!(["clock", track(trace, |_, state| state.time.unwrap_or_default().to_string())])),
+    );
     let undrawn = first.states.keys().filter(|name| design.class_of(name).is_none());
     let tables = [
         ("System", system),
         ("States", rows(undrawn.collect(), &|name, state| Some(state.states.get(name)?.join(", ")))),
         ("Kernel objects", rows(first.kernel.keys().collect(), &|name, state| state.kernel.get(name).map(contents))),
-        ("Queued signals", rows(first.queues.keys().collect(), &|name, state| Some(format!("[{}]", state.queues.get(name)?.join(", "))))),
+        (
+            "Queued signals",
+            rows(first.queues.keys().collect(), &|name, state| {
+                Some(format!("[{}]", state.queues.get(name)?.join(", ")))
+            }),
+        ),
         ("Variables", rows(first.values.keys().collect(), &|name, state| state.shown(name))),
     ];
     tables.into_iter().filter(|(_, rows)| !rows.is_empty()).map(|table| json!(table)).collect()

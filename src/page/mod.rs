@@ -36,7 +36,12 @@ impl Pictures {
 }
 
 /// `relations` gives the task-relation diagram of an item, or of the whole design.
-pub fn page(title: &str, design: &Design, report: &Report, relations: &dyn Fn(Option<&str>) -> Option<Relations>) -> String {
+pub fn page(
+    title: &str,
+    design: &Design,
+    report: &Report,
+    relations: &dyn Fn(Option<&str>) -> Option<Relations>,
+) -> String {
     let mut pictures = Pictures::default();
     let items: Vec<Value> =
         report.items.iter().map(|own| item(own, design, relations(Some(&own.name)).as_ref(), &mut pictures)).collect();

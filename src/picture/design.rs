@@ -53,14 +53,19 @@ impl<'a> Design<'a> {
 
     /// Each step that fires one of an object's transitions, and that transition.
     pub fn firings(object: &str, trace: &Trace) -> Vec<(usize, usize)> {
-        let moves = trace.steps.iter().zip(1..).flat_map(|(step, number)| step.fired.iter().map(move |own| (number, own)));
-        moves.filter(|(_, own)| own.object == object).filter_map(|(step, own)| Some((step, own.element.transition?))).collect()
+        let moves =
+            trace.steps.iter().zip(1..).flat_map(|(step, number)| step.fired.iter().map(move |own| (number, own)));
+        moves
+            .filter(|(_, own)| own.object == object)
+            .filter_map(|(step, own)| Some((step, own.element.transition?)))
+            .collect()
     }
 
     /// What keeps an object from going on after some steps.
     pub fn remark(object: &str, trace: &Trace, steps: usize) -> String {
         let is_last = steps == trace.steps.len();
-        let fault = trace.steps.last().filter(|last| is_last && last.object == object).and_then(|last| last.fault.as_ref());
+        let fault =
+            trace.steps.last().filter(|last| is_last && last.object == object).and_then(|last| last.fault.as_ref());
         let task = trace.after(steps).tasks.get(object);
         match (fault, task.and_then(|task| task.waits_for.as_ref())) {
             (Some(fault), _) => format!("fault: {}", fault.kind),
@@ -74,7 +79,9 @@ impl<'a> Design<'a> {
     /// Adds an object's path, and where it stands after some steps.
     pub fn mark_trace(&self, marks: &mut Marks, object: &str, trace: &Trace, steps: usize) {
         for step in 0..=steps {
-            self.active(object, trace.after(step)).into_iter().for_each(|vertex| marks.vertices.add(vertex, Style::Visited));
+            self.active(object, trace.after(step))
+                .into_iter()
+                .for_each(|vertex| marks.vertices.add(vertex, Style::Visited));
         }
         let active = self.active(object, trace.after(steps));
         active.iter().for_each(|&vertex| marks.vertices.add(vertex, Style::Active));
@@ -110,16 +117,20 @@ impl<'a> Design<'a> {
         for error in diagnostics.iter().filter(|own| own.is_error()) {
             let element = error.element.as_deref().unwrap_or_default();
             let mut cuts = element.match_indices('.').map(|(at, _)| (&element[..at], &element[at + 1..]));
-            let Some((&class, name)) = cuts.find_map(|(class, name)| Some((self.classes.get(class)?, name))) else { continue };
+            let Some((&class, name)) = cuts.find_map(|(class, name)| Some((self.classes.get(class)?, name))) else {
+                continue;
+            };
             if let Some(&vertex) = self.vertices[class].find(name).first() {
                 marks[class].vertices.add(vertex, Style::Breach);
                 marks[class].remarks.entry(vertex).or_insert_with(|| error.code.clone());
             }
             let transitions = self.model.classes[class].transitions.iter().enumerate();
-            let named: Vec<_> = transitions.filter(|(_, own)| name.split_once(" -> ") == Some((&own.source, &own.target))).collect();
+            let named: Vec<_> =
+                transitions.filter(|(_, own)| name.split_once(" -> ") == Some((&own.source, &own.target))).collect();
             // Several transitions may join the same states.
             let is_placed = named.iter().any(|(_, own)| own.origin.location == error.location);
-            for (number, _) in named.into_iter().filter(|(_, own)| !is_placed || own.origin.location == error.location) {
+            for (number, _) in named.into_iter().filter(|(_, own)| !is_placed || own.origin.location == error.location)
+            {
                 marks[class].transitions.add(number, Style::Breach);
             }
         }

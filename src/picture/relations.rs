@@ -79,7 +79,8 @@ impl Collector<'_> {
             }
             Subject::Task(task) => {
                 let classes = (0..machine.classes.len()).filter(|&class| machine.classes[class].task().is_some());
-                let index = |class| task.clone().binary(crate::lang::BinaryOp::Sub, Expr::Const(machine.first_task_id(class)));
+                let index =
+                    |class| task.clone().binary(crate::lang::BinaryOp::Sub, Expr::Const(machine.first_task_id(class)));
                 classes.flat_map(|class| self.objects(class, index(class).range(machine, id))).collect()
             }
         };
@@ -144,7 +145,9 @@ impl Relations {
             }
         }
         let Collector { nodes, links, .. } = collector;
-        let size = |(name, stereotype): &(String, String)| at((text::width(name) * BOLD).max(text::width(stereotype) + 16.0) + 28.0, 42.0);
+        let size = |(name, stereotype): &(String, String)| {
+            at((text::width(name) * BOLD).max(text::width(stereotype) + 16.0) + 28.0, 42.0)
+        };
         let joints = links.iter().map(|(&ends, link)| layered::Link { ends, label_size: text::size(&label(link)) });
         let layout = layered::arrange(&nodes.iter().map(size).collect::<Vec<_>>(), &joints.collect::<Vec<_>>(), true);
         Self { nodes: nodes.into_iter().collect(), links, layout }
@@ -170,7 +173,11 @@ impl Relations {
         for ((name, stereotype), &bounds) in self.nodes.iter().zip(&self.layout.nodes) {
             svg.open("node", &[("node", name)]);
             let is_active = ["task", "process", "interrupt", "cyclic", "alarm"].contains(&stereotype.as_str());
-            svg.rect(if stereotype == "shared" { "sheet" } else { "shape" }, bounds, if is_active { 0.0 } else { 14.0 });
+            svg.rect(
+                if stereotype == "shared" { "sheet" } else { "shape" },
+                bounds,
+                if is_active { 0.0 } else { 14.0 },
+            );
             // UML doubles the sides of an active class.
             for x in [bounds.x + 5.0, bounds.right() - 5.0].into_iter().filter(|_| is_active) {
                 svg.line("rule", &[at(x, bounds.y), at(x, bounds.bottom())], 0.0);
@@ -182,7 +189,10 @@ impl Relations {
         for (number, ((ends, link), course)) in self.links.iter().zip(&self.layout.links).enumerate() {
             let [from, to] = ends.map(|end| self.layout.nodes[end]);
             let side = |own: Bounds, next: Point| {
-                at(own.nearest(next).x, own.centre().y + (own.height / 2.0 - 8.0) * ((next.y - own.centre().y) / 90.0).tanh())
+                at(
+                    own.nearest(next).x,
+                    own.centre().y + (own.height / 2.0 - 8.0) * ((next.y - own.centre().y) / 90.0).tanh(),
+                )
             };
             let start = side(from, course.bends.first().copied().unwrap_or(to.centre()));
             let end = side(to, course.bends.last().copied().unwrap_or(from.centre()));

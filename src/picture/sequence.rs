@@ -23,12 +23,14 @@ pub fn sequence(trace: &Trace) -> Chart {
     let mut lifelines = IndexSet::new();
     for step in trace.steps.iter().filter(|step| !is_tick(step)) {
         lifelines.insert(step.object.as_str());
-        lifelines.extend(step.calls.iter().flat_map(|call| call.target.iter().chain([&call.object])).map(String::as_str));
+        lifelines
+            .extend(step.calls.iter().flat_map(|call| call.target.iter().chain([&call.object])).map(String::as_str));
         lifelines.extend(step.sent.iter().map(|message| message.to.as_str()));
     }
     let widest = lifelines.iter().map(|name| text::width(name) * BOLD + 22.0).fold(112.0, f64::max).min(220.0);
     let width = GUTTER + widest * lifelines.len().max(1) as f64 + 150.0;
-    let height = trace.steps.iter().map(height).sum::<f64>() + if trace.cycle_start.is_some() { ROW } else { 0.0 } + 4.0;
+    let height =
+        trace.steps.iter().map(height).sum::<f64>() + if trace.cycle_start.is_some() { ROW } else { 0.0 } + 4.0;
     let svg = Svg::new(Bounds::new(at(0.0, 0.0), at(width, height)));
     let mut drawer = Drawer { lifelines, column: widest, svg, y: 0.0 };
     let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(width, 30.0)));
@@ -42,7 +44,11 @@ pub fn sequence(trace: &Trace) -> Chart {
     for number in 0..=trace.steps.len() {
         if trace.cycle_start == Some(number) {
             let words = if number == trace.steps.len() { "nothing more ever happens" } else { "loop [for ever]" };
-            drawer.svg.rect("loop", Bounds::new(at(2.0, drawer.y + 1.0), at(width - 4.0, height - drawer.y - 2.0)), 0.0);
+            drawer.svg.rect(
+                "loop",
+                Bounds::new(at(2.0, drawer.y + 1.0), at(width - 4.0, height - drawer.y - 2.0)),
+                0.0,
+            );
             drawer.svg.text("name repeats halo", at(8.0, drawer.y + ROW / 2.0), words);
             drawer.y += ROW;
         }
@@ -56,7 +62,8 @@ fn is_tick(step: &Step) -> bool {
 }
 
 fn height(step: &Step) -> f64 {
-    let rows = 1 + step.calls.len() + step.sent.len() + usize::from(step.took.is_some()) + usize::from(step.fault.is_some());
+    let rows =
+        1 + step.calls.len() + step.sent.len() + usize::from(step.took.is_some()) + usize::from(step.fault.is_some());
     rows as f64 * ROW + 4.0
 }
 
@@ -77,7 +84,15 @@ impl Drawer<'_> {
         let y = self.y + ROW - 2.0;
         self.svg.open(class, &[]);
         if from == to {
-            self.svg.arrow(&[at(from + 4.0, y - 12.0), at(from + 20.0, y - 12.0), at(from + 20.0, y - 3.0), at(from + 4.0, y - 3.0)], 4.0);
+            self.svg.arrow(
+                &[
+                    at(from + 4.0, y - 12.0),
+                    at(from + 20.0, y - 12.0),
+                    at(from + 20.0, y - 3.0),
+                    at(from + 4.0, y - 3.0),
+                ],
+                4.0,
+            );
         } else {
             self.svg.arrow(&[at(from, y), at(to, y)], 0.0);
         }
@@ -89,7 +104,12 @@ impl Drawer<'_> {
         let caller = self.x(&call.object);
         let target = call.target.as_ref().map_or(caller, |target| self.x(target));
         match (&call.result, call.resumed) {
-            (result, true) => self.message("reply", target, caller, &format!("{} returns {}", call.call, result.as_deref().unwrap_or_default())),
+            (result, true) => self.message(
+                "reply",
+                target,
+                caller,
+                &format!("{} returns {}", call.call, result.as_deref().unwrap_or_default()),
+            ),
             (Some(result), false) => self.message("call", caller, target, &format!("{} = {result}", call.call)),
             (None, false) => self.message("call", caller, target, &format!("{} …", call.call)),
         }

@@ -23,7 +23,8 @@ fn is_inverted(task: &str, state: &Snapshot) -> bool {
     let holders: Vec<&str> = successors(holder(&task), holder).take(state.tasks.len()).collect();
     let could_run = |name: &&str| state.tasks.get(*name).is_some_and(|own| own.status == TaskStatus::Ready);
     let priority = |name: &str| state.tasks.get(name).map(|own| own.priority);
-    holders.last().is_some_and(could_run) && state.running.as_deref().is_some_and(|running| priority(running) > priority(task))
+    holders.last().is_some_and(could_run)
+        && state.running.as_deref().is_some_and(|running| priority(running) > priority(task))
 }
 
 /// The style of an object's bar, its thickness, and its text.
@@ -72,13 +73,21 @@ pub fn timeline(trace: &Trace) -> Chart {
             let brief = words.split(' ').next().filter(|word| *class != "resting" && word.starts_with('P'));
             let shown = brief.filter(|_| text::width(words) > width - 4.0).unwrap_or(words);
             if width >= 40.0 || text::width(shown) <= width {
-                body.text(if *class == "inverted" { "alarm" } else { "caption" }, at(x + 1.0, floor - 23.0), &text::shortened(shown, width));
+                body.text(
+                    if *class == "inverted" { "alarm" } else { "caption" },
+                    at(x + 1.0, floor - 23.0),
+                    &text::shortened(shown, width),
+                );
             }
             body.close();
             x += width;
         }
         // Tasks have their bars; a mark shows when anything else steps.
-        let steps = trace.steps.iter().zip(1..).filter(|(step, _)| step.object == *object && !first.tasks.contains_key(*object));
+        let steps = trace
+            .steps
+            .iter()
+            .zip(1..)
+            .filter(|(step, _)| step.object == *object && !first.tasks.contains_key(*object));
         for (_, step) in steps {
             let tip = at((f64::from(step) + 0.5) * column, floor - 15.0);
             body.polygon("solid", &[tip, tip + at(-4.0, 14.0), tip + at(4.0, 14.0)]);

@@ -1,6 +1,6 @@
 //! One machine as the nested states of a class, with its submachines copied in and every vertex named apart.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Names;
 use super::graph::Graph;
@@ -73,7 +73,7 @@ fn size<'a>(texts: impl IntoIterator<Item = &'a Option<String>>) -> usize {
 impl Expander<'_> {
     fn machine(&mut self, machine: Key, prefix: &str, depth: usize) -> Result<(Vec<Region>, Copy), Diagnostic> {
         let (contents, layout) = (&self.graph.contents[&machine], &self.graph.draft.layout);
-        let mut copy = Copy { diagram: contents.diagram, paths: HashMap::new(), inner_points: HashMap::new() };
+        let mut copy = Copy { diagram: contents.diagram, paths: HashMap::default(), inner_points: HashMap::default() };
         self.open_machines.push(machine);
         let regions = self.regions(machine, prefix, depth, &mut copy)?;
         for &(arrow, source, target) in &contents.arrows {
@@ -226,7 +226,7 @@ impl Expander<'_> {
             // As prose, it stops a check unless that is `abstract`, and then every result lists it.
             let prose = format!("the submachine {} that contains itself", machine.name);
             state.activity = label::joined(state.activity.iter().chain([&prose]), "\n");
-            return Ok(Copy { diagram: None, paths: HashMap::new(), inner_points: HashMap::new() });
+            return Ok(Copy { diagram: None, paths: HashMap::default(), inner_points: HashMap::default() });
         }
         let (regions, inner) = self.machine(key, inside, depth + 1)?;
         (state.regions, state.submachine) = (regions, Some(machine.name.clone()));

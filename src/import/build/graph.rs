@@ -1,6 +1,6 @@
 //! A draft's flat lists as a graph: what holds what, and which machine each element belongs to.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::diagnostic::Diagnostic;
 use crate::import::draft::{Area, Arrow, Comment, Draft, Key, Machine, Vertex, dropped};
@@ -8,12 +8,12 @@ use crate::model::{StateKind, TransitionKind};
 
 /// The machine of each machine, area and vertex that is in one.
 pub fn machines_of(draft: &Draft) -> HashMap<Key, Key> {
-    let mut held: HashMap<Key, Vec<Key>> = HashMap::new();
+    let mut held: HashMap<Key, Vec<Key>> = HashMap::default();
     let areas = draft.areas.iter().map(|area| (area.owner, area.key));
     for (owner, key) in areas.chain(draft.vertices.iter().map(|vertex| (vertex.owner, vertex.key))) {
         held.entry(owner).or_default().push(key);
     }
-    let mut machine_of = HashMap::new();
+    let mut machine_of = HashMap::default();
     for machine in &draft.machines {
         let mut pending = vec![machine.key];
         while let Some(key) = pending.pop() {
@@ -50,9 +50,9 @@ impl<'a> Graph<'a> {
             draft,
             machines: draft.machines.iter().map(|machine| (machine.key, machine)).collect(),
             contents: draft.machines.iter().map(|machine| (machine.key, Contents::default())).collect(),
-            areas_in: HashMap::new(),
-            vertices_in: HashMap::new(),
-            degrees: HashMap::new(),
+            areas_in: HashMap::default(),
+            vertices_in: HashMap::default(),
+            degrees: HashMap::default(),
             submachines: draft.vertices.iter().filter_map(|vertex| vertex.submachine).collect(),
         };
         draft.areas.iter().for_each(|area| graph.areas_in.entry(area.owner).or_default().push(area));

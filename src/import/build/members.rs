@@ -1,6 +1,6 @@
 //! What the class diagram adds to the model: variables, constants, signals, enumerations and kernel objects.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::VARIABLES;
 use crate::diagnostic::Diagnostic;
@@ -173,7 +173,7 @@ impl<'a> Members<'a> {
         holders.extend(
             owner.map(|owner| owner.key).into_iter().chain([machine]).filter_map(|key| self.noted.get(&key)).flatten(),
         );
-        let (mut facts, mut attributes, mut operations) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut facts, mut attributes, mut operations) = (Vec::new(), HashSet::default(), HashSet::default());
         for (key, variable) in holders.iter().flat_map(|holder| &holder.attributes) {
             if self.exported.contains(key) || variable.name.is_empty() || !attributes.insert(&variable.name) {
                 continue;

@@ -5,7 +5,7 @@ mod graph;
 mod members;
 mod notes;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use self::graph::Graph;
 use self::members::Members;
@@ -26,7 +26,7 @@ pub fn build(mut draft: Draft) -> (Model, Vec<Diagnostic>) {
     let mut diagnostics = std::mem::take(&mut draft.diagnostics);
     let graph = Graph::new(&draft, &machine_of, &mut diagnostics);
     let mut members = Members::new(&draft, Model { format: FORMAT, name: draft.name.clone(), ..Model::default() });
-    let (mut names, mut room, mut running) = (Names::default(), expand::MOST_COPIED, HashSet::new());
+    let (mut names, mut room, mut running) = (Names::default(), expand::MOST_COPIED, HashSet::default());
     for (machine, owner) in running_machines(&graph, &members, &mut diagnostics) {
         let is_first = owner.is_some_and(|owner| running.insert(owner.key));
         let mut class = class(&draft, machine, owner, is_first, &mut members, &mut names);
@@ -41,7 +41,7 @@ pub fn build(mut draft: Draft) -> (Model, Vec<Diagnostic>) {
     let signals = model.signals.iter().map(|signal| (signal.name.as_str(), signal)).collect();
     model.classes.iter_mut().for_each(|class| bind_parameters(class, &signals));
     // Each copy of a submachine repeats what is wrong with it.
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.message.clone(), diagnostic.location.clone())));
     (model, diagnostics)
 }
@@ -153,7 +153,7 @@ fn running_machines<'a>(
 /// The submachines that some other machine leads to. The rest use only each other, and expanding them says so.
 fn reached_machines(graph: &Graph) -> HashSet<Key> {
     let mut pending: Vec<Key> = graph.machines.keys().copied().filter(|key| !graph.submachines.contains(key)).collect();
-    let mut reached = HashSet::new();
+    let mut reached = HashSet::default();
     while let Some(machine) = pending.pop() {
         let vertices = graph.contents.get(&machine).into_iter().flat_map(|contents| &contents.vertices);
         pending.extend(vertices.filter_map(|vertex| vertex.submachine).filter(|&inner| reached.insert(inner)));

@@ -1,6 +1,6 @@
 //! Facts and declarations in notes, for editors that have no other place for them.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::diagnostic::Location;
 use crate::import::draft::{Classifier, Comment, Draft, Enumeration, Fact, Key};

@@ -1,6 +1,6 @@
 //! Class diagrams as text.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Block, Line, declared_name, keyword, name, note, unescaped};
 use crate::import::draft::{Classifier, Draft, Enumeration, Fact};
@@ -16,7 +16,7 @@ pub type Known = HashMap<String, usize>;
 
 pub fn read(draft: &mut Draft, block: &Block, known: &mut Known) {
     let mut lines = block.lines.iter();
-    let (mut notes, mut last) = (HashMap::new(), None);
+    let (mut notes, mut last) = (HashMap::default(), None);
     let mut beside = Vec::new();
     while let Some(line) = lines.next() {
         if let Some(note) = note(draft, line, &mut lines) {

@@ -68,7 +68,7 @@ pub fn read(source: &Source, files: &mut Files) -> Result<Draft, Diagnostic> {
             || block.lines.iter().any(|line| line.text.starts_with("[*]") || line.text.contains("> [*]"))
     };
     let (states, others): (Vec<_>, Vec<_>) = blocks.iter().partition(|block| is_states(block));
-    let mut known = classes::Known::new();
+    let mut known = classes::Known::default();
     for block in others {
         if block.has_line_starting(&classes::KEYWORDS) {
             classes::read(&mut draft, block, &mut known);

@@ -1,6 +1,6 @@
 //! PlantUML's outer layer: diagrams, comments, includes, simple macros, and the lines that only style a picture.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Block, LONGEST_LINE, Line, keyword, name};

@@ -1,6 +1,6 @@
 //! State diagrams as text.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Block, Line, declared_name, keyword, name, note, unescaped};
 use crate::import::draft::{Area, Arrow, Comment, Draft, Key, Machine, Vertex, one_line, vertex_kind};

@@ -4,8 +4,8 @@ mod json;
 mod sbs;
 mod xml;
 
+use foldhash::HashMap;
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::iter::successors;
 
 use super::Source;
@@ -26,6 +26,7 @@ pub struct Tree<'a> {
 
 struct Entry<'a> {
     tag: &'a str,
+    local_tag: &'a str,
     attributes: Vec<(&'a str, Cow<'a, str>)>,
     text: Cow<'a, str>,
     offset: u32,
@@ -35,7 +36,7 @@ struct Entry<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(source: &'a Source) -> Self {
-        Self { source, entries: Vec::new(), by_id: HashMap::new(), open: Vec::new() }
+        Self { source, entries: Vec::new(), by_id: HashMap::default(), open: Vec::new() }
     }
 
     pub fn open(&mut self, tag: &'a str, offset: usize) -> Result<(), Diagnostic> {
@@ -45,7 +46,15 @@ impl<'a> Tree<'a> {
         }
         let (index, parent) = (self.entries.len() as u32, self.open.last().copied().unwrap_or(0));
         let text = Cow::Borrowed("");
-        self.entries.push(Entry { tag, attributes: Vec::new(), text, offset: offset as u32, parent, end: index + 1 });
+        self.entries.push(Entry {
+            tag,
+            local_tag: local(tag),
+            attributes: Vec::new(),
+            text,
+            offset: offset as u32,
+            parent,
+            end: index + 1,
+        });
         self.open.push(index);
         Ok(())
     }
@@ -103,7 +112,7 @@ pub struct Node<'a> {
 
 /// A name without its namespace prefix.
 pub fn local(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
+    name.bytes().rposition(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
 impl<'a> Node<'a> {
@@ -116,7 +125,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn tag(self) -> &'a str {
-        local(self.entry().tag)
+        self.entry().local_tag
     }
 
     pub fn text(self) -> &'a str {

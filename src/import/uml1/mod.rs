@@ -4,7 +4,7 @@ mod diagrams;
 mod machine;
 mod umbrello;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use percent_encoding::percent_decode_str;
 

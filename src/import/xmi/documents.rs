@@ -1,7 +1,7 @@
 //! References between the elements of one or more XMI files.
 
+use foldhash::HashMap;
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::import::files::{identity, locate};

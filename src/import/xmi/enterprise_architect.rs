@@ -1,6 +1,6 @@
 //! What Enterprise Architect keeps in its extension: stereotypes, tags, code and diagrams.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::documents::metaclass;
 use super::{Reader, reference};
@@ -46,7 +46,7 @@ pub(super) fn finish<'a>(reader: &mut Reader<'a>, root: Node<'a>) {
 
 /// A transition may end on a machine, which then stands for a submachine state beside the other end.
 fn add_submachine_states<'a>(reader: &mut Reader<'a>, root: Node<'a>) -> HashMap<Key, Key> {
-    let mut stand_ins = HashMap::new();
+    let mut stand_ins = HashMap::default();
     for transition in root.below("transition") {
         let ends = ["source", "target"].into_iter().filter_map(|end| reader.documents.one(transition, end));
         let ends: Vec<Node> = ends.collect();

@@ -8,7 +8,7 @@ mod magicdraw;
 mod papyrus;
 mod visual_paradigm;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use self::documents::metaclass;
 pub use self::documents::{Documents, reference};

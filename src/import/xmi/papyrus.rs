@@ -1,6 +1,6 @@
 //! Papyrus's `.notation` files.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Reader;
 use crate::import::draft::Key;
@@ -13,7 +13,7 @@ const ABSOLUTE: f64 = -643_984.0;
 
 pub fn read_diagrams(reader: &mut Reader) {
     for diagram in reader.documents.nodes().filter(|node| node.full_tag() == "notation:Diagram") {
-        let mut shapes = HashMap::new();
+        let mut shapes = HashMap::default();
         read_shapes(reader, diagram.key(), diagram, Point::default(), &mut shapes);
         for edge in diagram.all("edges") {
             let ends = ["source", "target"].map(|end| shapes.get(edge.get(end)?).copied());

@@ -1,6 +1,6 @@
 //! What Visual Paradigm does otherwise: states outside their machine, and facts in extensions.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::Reader;
 use super::documents::metaclass;
@@ -21,7 +21,7 @@ pub fn wrapped<'a>(machine: Node<'a>) -> Option<Node<'a>> {
 
 pub fn finish<'a>(reader: &mut Reader<'a>, root: Node<'a>) {
     reader.draft.names_are_labels = true;
-    let mut diagram_of = HashMap::new();
+    let mut diagram_of = HashMap::default();
     for diagram in root.all("Diagram") {
         for view in diagram.below("DiagramElement") {
             let Some(element) = reader.documents.one(view, "subject") else { continue };
@@ -35,7 +35,7 @@ pub fn finish<'a>(reader: &mut Reader<'a>, root: Node<'a>) {
         }
     }
     // The states of one diagram make one machine, wherever they are kept.
-    let mut machines = HashSet::new();
+    let mut machines = HashSet::default();
     for vertex in std::mem::take(&mut reader.loose) {
         if marker(vertex).is_some_and(|marker| marker.ends_with("Node")) {
             continue;
