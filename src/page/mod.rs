@@ -1,6 +1,8 @@
 //! Results as one HTML page that needs nothing else. Its script only shows what is worked out here.
 
 mod film;
+#[cfg(test)]
+mod tests;
 
 use serde_json::{Value, json};
 
