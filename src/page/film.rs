@@ -53,8 +53,7 @@ fn sentence(step: &Step) -> String {
         (Some(result), false) => format!("{} returns {result}", call.call),
         (None, _) => format!("calls {}", call.call),
     });
-    let parts =
-        [step.summary.clone()].into_iter().chain(step.took.iter().map(|message| format!("takes {}", message.signal)));
+    let parts = [step.summary.clone()].into_iter().filter(|summary| !summary.is_empty());
     let parts =
         parts.chain(calls).chain(step.sent.iter().map(|message| format!("sends {} to {}", message.signal, message.to)));
     parts

@@ -7,7 +7,7 @@ use super::geometry::at;
 use super::svg::Svg;
 use super::text::{self, BOLD};
 use crate::model::Bounds;
-use crate::results::{ServiceCall, Step, Trace};
+use crate::results::{Message, ServiceCall, Step, Trace};
 
 const ROW: f64 = 20.0;
 const GUTTER: f64 = 44.0;
@@ -61,9 +61,14 @@ fn is_tick(step: &Step) -> bool {
     step.object == "clock" && !step.after.states.contains_key("clock")
 }
 
+/// The signal that a step takes from the environment.
+fn outside(step: &Step) -> Option<&Message> {
+    step.took.as_ref().filter(|message| message.from_environment)
+}
+
 fn height(step: &Step) -> f64 {
     let rows =
-        1 + step.calls.len() + step.sent.len() + usize::from(step.took.is_some()) + usize::from(step.fault.is_some());
+        1 + step.calls.len() + step.sent.len() + usize::from(outside(step).is_some()) + usize::from(step.fault.is_some());
     rows as f64 * ROW + 4.0
 }
 
@@ -127,11 +132,7 @@ impl Drawer<'_> {
             self.svg.rect("shape", Bounds::new(at(x - 4.0, self.y + 2.0), at(8.0, band.height - 4.0)), 0.0);
             self.row("name halo", x + 9.0, &step.summary);
         }
-        match &step.took {
-            Some(message) if message.from_environment => self.message("call", GUTTER, x, &message.signal),
-            Some(message) => self.row("halo", x + 9.0, &format!("takes {}", message.signal)),
-            None => {}
-        }
+        outside(step).into_iter().for_each(|message| self.message("call", GUTTER, x, &message.signal));
         step.calls.iter().for_each(|call| self.call(call));
         step.sent.iter().for_each(|message| self.message("call", x, self.x(&message.to), &message.signal));
         step.fault.iter().for_each(|fault| self.row("name alarm halo", x + 9.0, &format!("✗ {}", fault.message)));

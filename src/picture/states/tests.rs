@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::sheet::Sheet;
 use super::{Marks, StateDiagram};
 use crate::import::{self, Source, Tree};
@@ -133,5 +135,30 @@ fn every_export_is_drawn_whole() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn random_machines_are_drawn_with_every_arrow_on_its_states() {
+    fn states(random: &mut fastrand::Rng, depth: usize, count: &mut usize) -> serde_json::Value {
+        let kinds = ["state", "state", "state", "state", "choice", "fork", "final", "initial", "entry_point", "exit_point"];
+        let state = |_| {
+            *count += 1;
+            let (name, kind) = (format!("S{count}"), random.choice(kinds).unwrap());
+            let regions = if kind == "state" && depth < 2 { random.usize(..3) } else { 0 };
+            let regions: Vec<_> = (0..regions).map(|_| json!({"states": states(random, depth + 1, count)})).collect();
+            json!({"name": name, "kind": kind, "regions": regions})
+        };
+        (0..4 - depth).map(state).collect()
+    }
+    for seed in 0..60 {
+        let (mut random, mut count) = (fastrand::Rng::with_seed(seed), 0);
+        let states = states(&mut random, 0, &mut count);
+        let mut end = || format!("S{}", random.usize(1..=count));
+        let transitions: Vec<_> = (0..count + 4).map(|n| json!({"source": end(), "target": end(), "guard": "x".repeat(n % 9)})).collect();
+        let class: Class = serde_json::from_value(json!({"states": states, "transitions": transitions})).unwrap();
+        let diagram = StateDiagram::new(&class);
+        assert!(!diagram.draw(&Marks::default()).inline("").contains("NaN"));
+        assert_arrows_meet_their_shapes(&diagram.sheets[0].0, &format!("seed {seed}"));
     }
 }
