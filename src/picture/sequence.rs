@@ -67,8 +67,11 @@ fn outside(step: &Step) -> Option<&Message> {
 }
 
 fn height(step: &Step) -> f64 {
-    let rows =
-        1 + step.calls.len() + step.sent.len() + usize::from(outside(step).is_some()) + usize::from(step.fault.is_some());
+    let rows = 1
+        + step.calls.len()
+        + step.sent.len()
+        + usize::from(outside(step).is_some())
+        + usize::from(step.fault.is_some());
     rows as f64 * ROW + 4.0
 }
 

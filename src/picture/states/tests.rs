@@ -141,7 +141,8 @@ fn every_export_is_drawn_whole() {
 #[test]
 fn random_machines_are_drawn_with_every_arrow_on_its_states() {
     fn states(random: &mut fastrand::Rng, depth: usize, count: &mut usize) -> serde_json::Value {
-        let kinds = ["state", "state", "state", "state", "choice", "fork", "final", "initial", "entry_point", "exit_point"];
+        let kinds =
+            ["state", "state", "state", "state", "choice", "fork", "final", "initial", "entry_point", "exit_point"];
         let state = |_| {
             *count += 1;
             let (name, kind) = (format!("S{count}"), random.choice(kinds).unwrap());
@@ -155,7 +156,8 @@ fn random_machines_are_drawn_with_every_arrow_on_its_states() {
         let (mut random, mut count) = (fastrand::Rng::with_seed(seed), 0);
         let states = states(&mut random, 0, &mut count);
         let mut end = || format!("S{}", random.usize(1..=count));
-        let transitions: Vec<_> = (0..count + 4).map(|n| json!({"source": end(), "target": end(), "guard": "x".repeat(n % 9)})).collect();
+        let transitions: Vec<_> =
+            (0..count + 4).map(|n| json!({"source": end(), "target": end(), "guard": "x".repeat(n % 9)})).collect();
         let class: Class = serde_json::from_value(json!({"states": states, "transitions": transitions})).unwrap();
         let diagram = StateDiagram::new(&class);
         assert!(!diagram.draw(&Marks::default()).inline("").contains("NaN"));
