@@ -13,6 +13,10 @@ mod model;
 mod page;
 mod picture;
 mod results;
+mod exec;
+mod kernel;
+mod lower;
+mod program;
 mod search;
 
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};

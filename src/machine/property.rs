@@ -1,6 +1,7 @@
 //! What a verification item asks of a machine.
 
 use super::Expr;
+use crate::itron::Operation;
 use crate::ltl::Formula;
 
 /// A temporal formula over the expressions in `atoms`.
@@ -9,6 +10,32 @@ pub struct Property {
     pub formula: Formula,
     /// Each atom, with the text that it was written as.
     pub atoms: Vec<(Expr, String)>,
+}
+
+/// Something that the design does, which a specification may see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visible {
+    /// The signal is sent, or comes from the environment.
+    Signal(usize),
+    /// A service call, on a kernel object or on anything, returns without an error.
+    Call { operation: Operation, object: Option<usize> },
+    /// An object of the class, or one instance, moves into the vertex.
+    Entry { class: usize, instance: Option<usize>, vertex: usize },
+    Tick,
+}
+
+/// The traces that a specification machine allows, as a deterministic automaton that starts in state 0.
+#[derive(Clone, Debug, Default)]
+pub struct Specification {
+    /// The specification's class.
+    pub name: String,
+    /// Each thing that it sees, and the letter that stands for it.
+    pub visible: Vec<(Visible, usize)>,
+    pub letters: Vec<String>,
+    /// By state and letter; `None` is a refusal.
+    pub next: Vec<Vec<Option<usize>>>,
+    /// For each state: the drawn states that the specification may be in.
+    pub states: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -20,6 +47,9 @@ pub enum Goal {
     Invariant(Expr),
     Reachable(Expr),
     Ltl { property: Property, assume: Option<Property> },
+    /// Whenever the trigger is true, the response is true within so many ticks. `None` asks for the least such number.
+    Deadline { trigger: Expr, response: Expr, within: Option<i64> },
+    Refines(Specification),
 }
 
 impl Goal {
@@ -29,7 +59,8 @@ impl Goal {
             properties.into_iter().flat_map(|property| &property.atoms).map(|atom| &atom.0).collect()
         }
         match self {
-            Self::Assertions | Self::Deadlock | Self::Stuck => Vec::new(),
+            Self::Assertions | Self::Deadlock | Self::Stuck | Self::Refines(_) => Vec::new(),
+            Self::Deadline { trigger, response, .. } => vec![trigger, response],
             Self::Progress { assume } => atoms(assume),
             Self::Invariant(expr) | Self::Reachable(expr) => vec![expr],
             Self::Ltl { property, assume } => atoms([property].into_iter().chain(assume)),

@@ -20,9 +20,17 @@ pub struct Trace {
     /// The objects that cannot go on in the last state, for a deadlock or `stuck`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub blocked: Vec<String>,
+    /// A fault while the objects enter their initial states, which ends the run before its first step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault_at_start: Option<Fault>,
 }
 
 impl Trace {
+    /// The fault that ends the run.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.steps.last().map_or(self.fault_at_start.as_ref(), |last| last.fault.as_ref())
+    }
+
     /// The state after `steps` steps.
     pub fn after(&self, steps: usize) -> &Snapshot {
         steps.checked_sub(1).map_or(&self.initial, |last| &self.steps[last].after)
@@ -146,6 +154,9 @@ pub struct Step {
     /// Its own service calls, and the blocked calls of other tasks that returned.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ServiceCall>,
+    /// In a refinement: the triggers of the specification that the step counts as.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<String>,
     /// The fault that ends the run here. The state is then the one before the step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<Fault>,

@@ -1,0 +1,153 @@
+//! The reference: it walks the program's tree, over one whole number for each variable's element.
+
+use super::choices::{Choice, Choices};
+use super::layout::first_cells;
+use crate::lang::BinaryOp;
+use crate::program::{Expr, Kind, Program, Stmt};
+use crate::search::Label;
+
+pub struct Successor<'a> {
+    pub label: Label,
+    pub cells: &'a [i64],
+    /// With the label's payload, these identify it among the successors of its state.
+    pub choices: &'a [Choice],
+    pub notes: &'a [(usize, Vec<i64>)],
+}
+
+pub struct Interpreter<'p> {
+    program: &'p Program,
+    first: Vec<usize>,
+    /// The current state.
+    pub cells: Vec<i64>,
+    temps: Vec<i64>,
+    /// Each cell that the step has stored to, with its value before.
+    undo: Vec<(usize, i64)>,
+    notes: Vec<(usize, Vec<i64>)>,
+    flags: u64,
+    pub(super) choices: Choices,
+    pub(super) covered: Vec<bool>,
+}
+
+/// Why a block ended early.
+enum Jump {
+    Exit,
+    Abandon,
+    Fault,
+}
+
+type Emit<'e> = &'e mut dyn FnMut(Successor<'_>);
+
+pub(super) fn evaluate(expr: &Expr, temps: &[i64], load: &impl Fn(usize, usize) -> i64) -> i64 {
+    let value = |expr| evaluate(expr, temps, load);
+    match expr.kind() {
+        Kind::Const => expr.range.low,
+        Kind::Load(variable, index) => load(*variable, value(index) as usize),
+        Kind::Temp(temp) => temps[*temp],
+        Kind::Unary(op, operand) => op.apply(value(operand)),
+        Kind::Binary(BinaryOp::And, left, right) => i64::from(value(left) != 0 && value(right) != 0),
+        Kind::Binary(BinaryOp::Or, left, right) => i64::from(value(left) != 0 || value(right) != 0),
+        Kind::Binary(op, left, right) => op.apply(value(left), value(right)),
+        Kind::Min(left, right) => value(left).min(value(right)),
+        Kind::Select([condition, then, otherwise]) => value(if value(condition) != 0 { then } else { otherwise }),
+        // Native code evaluates both sides of a choice, and so may this, where an operand is worked out ahead.
+        Kind::Assume(inner, known) => value(inner).clamp(known.low, known.high),
+    }
+}
+
+impl<'p> Interpreter<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Self {
+            program,
+            first: first_cells(program),
+            cells: program.variables.iter().flat_map(|variable| variable.initial.iter().copied()).collect(),
+            temps: vec![0; program.temps.len()],
+            undo: Vec::new(),
+            notes: Vec::new(),
+            flags: 0,
+            choices: Choices::default(),
+            covered: vec![false; program.covers],
+        }
+    }
+
+    /// An expression without temporaries, in some state.
+    pub fn value_in(&self, cells: &[i64], expr: &Expr) -> i64 {
+        evaluate(expr, &self.temps, &|variable, index| cells[self.first[variable] + index])
+    }
+
+    fn value(&self, expr: &Expr) -> i64 {
+        self.value_in(&self.cells, expr)
+    }
+
+    /// Gives each initial state.
+    pub fn start(&mut self, emit: Emit<'_>) {
+        self.cells = self.program.variables.iter().flat_map(|variable| variable.initial.iter().copied()).collect();
+        let _ = self.block(&self.program.start, emit);
+    }
+
+    /// Gives each successor of `cells`.
+    pub fn expand(&mut self, emit: Emit<'_>) {
+        for part in &self.program.parts {
+            let _ = self.block(part, emit);
+        }
+    }
+
+    fn step(&mut self, label: Label, body: &'p [Stmt], emit: Emit<'_>) {
+        loop {
+            self.flags = 0;
+            self.notes.clear();
+            let ended = self.block(body, emit);
+            if !matches!(ended, Err(Jump::Abandon)) {
+                let label = Label(label.0 | if ended.is_err() { Label::FAULT } else { self.flags });
+                emit(Successor { label, cells: &self.cells, choices: &self.choices.made, notes: &self.notes });
+            }
+            self.undo.drain(..).rev().for_each(|(cell, value)| self.cells[cell] = value);
+            if !self.choices.advance() {
+                return;
+            }
+        }
+    }
+
+    fn block(&mut self, block: &'p [Stmt], emit: Emit<'_>) -> Result<(), Jump> {
+        for stmt in block {
+            match stmt {
+                Stmt::Set(temp, value) => self.temps[*temp] = self.value(value),
+                Stmt::Store(variable, index, value) => {
+                    let (cell, value) = (self.first[*variable] + self.value(index) as usize, self.stored(*variable, value));
+                    self.undo.push((cell, std::mem::replace(&mut self.cells[cell], value)));
+                }
+                Stmt::If(condition, then, otherwise) => self.block(if self.value(condition) != 0 { then } else { otherwise }, emit)?,
+                Stmt::Switch(value, cases, otherwise) => {
+                    let case = cases.binary_search_by_key(&self.value(value), |case| case.0);
+                    self.block(case.map_or(otherwise, |case| &cases[case].1), emit)?;
+                }
+                Stmt::While(condition, body) => {
+                    while self.value(condition) != 0 {
+                        self.block(body, emit)?;
+                    }
+                }
+                Stmt::Choose(temp, count) => self.temps[*temp] = self.choices.choose(self.value(count)),
+                Stmt::Scope(body) => self.block(body, emit).or_else(|jump| if let Jump::Exit = jump { Ok(()) } else { Err(jump) })?,
+                Stmt::Call(procedure) => self.block(&self.program.procedures[*procedure], emit)?,
+                Stmt::Step(label, body) => self.step(*label, body, emit),
+                Stmt::Exit => return Err(Jump::Exit),
+                Stmt::Abandon => return Err(Jump::Abandon),
+                Stmt::Fault => return Err(Jump::Fault),
+                Stmt::Progress => self.flags |= Label::PROGRESS,
+                Stmt::Cover(position) => self.covered[*position] = true,
+                Stmt::Note(note, values) => self.notes.push((*note, values.iter().map(|value| self.value(value)).collect())),
+                Stmt::Forget(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Native code trusts that what is stored fits, so tests check that it does.
+    fn stored(&self, variable: usize, mut value: &Expr) -> i64 {
+        while let Kind::Assume(inner, _) = value.kind() {
+            value = inner;
+        }
+        let (value, range) = (self.value(value), self.program.variables[variable].range);
+        debug_assert!(range.contains(value), "variable {variable} cannot hold {value}");
+        value.clamp(range.low, range.high)
+    }
+}

@@ -1,0 +1,131 @@
+//! Where each variable lies in the words of a state. None straddles two words.
+
+use crate::program::{Expr, Kind, Program, Stmt, visit};
+
+/// The place of one scalar or array element, which is stored as its distance from `low`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Field {
+    pub word: usize,
+    pub shift: u32,
+    pub bits: u32,
+    pub low: i64,
+}
+
+impl Field {
+    pub fn mask(self) -> u64 {
+        u64::MAX.unbounded_shr(64 - self.bits)
+    }
+
+    pub fn raw(self, state: &[u64]) -> u64 {
+        state[self.word] >> self.shift & self.mask()
+    }
+
+    pub fn set_raw(self, state: &mut [u64], raw: u64) {
+        state[self.word] = state[self.word] & !(self.mask() << self.shift) | raw << self.shift;
+    }
+
+    pub fn get(self, state: &[u64]) -> i64 {
+        (self.raw(state) as i64).wrapping_add(self.low)
+    }
+}
+
+pub struct Layout {
+    /// The elements of all variables, in order.
+    fields: Vec<Field>,
+    first: Vec<usize>,
+    /// For an array that is indexed at run time and fills several words: the elements in each, a power of two.
+    /// Any other array that is indexed at run time lies side by side in one word.
+    pub per_word: Vec<Option<usize>>,
+    pub bits: usize,
+}
+
+/// The position of each variable's first element, among the elements of all.
+pub fn first_cells(program: &Program) -> Vec<usize> {
+    program.variables.iter().scan(0, |next, variable| Some(std::mem::replace(next, *next + variable.initial.len()))).collect()
+}
+
+/// For each variable: whether an index into it is not a constant.
+fn indexed_at_run_time(program: &Program) -> Vec<bool> {
+    let mut indexed = vec![false; program.variables.len()];
+    let mut expressions: Vec<&Expr> = program.propositions.iter().collect();
+    for block in program.blocks() {
+        visit(block, &mut |stmt| {
+            expressions.extend(stmt.expressions());
+            if let Stmt::Store(variable, index, _) = stmt {
+                indexed[*variable] |= index.constant().is_none();
+            }
+        });
+    }
+    for expr in expressions {
+        expr.visit(&mut |part| {
+            if let Kind::Load(variable, index) = part {
+                indexed[*variable] |= index.constant().is_none();
+            }
+        });
+    }
+    indexed
+}
+
+/// The bits in use in each word.
+struct Words(Vec<u32>);
+
+impl Words {
+    /// Only the last few words are tried, which keeps neighbours together and the time linear.
+    fn allocate(&mut self, bits: u32) -> (usize, u32) {
+        let word = (self.0.len().saturating_sub(8)..self.0.len()).find(|&word| self.0[word] + bits <= 64);
+        let word = word.unwrap_or_else(|| {
+            self.0.push(0);
+            self.0.len() - 1
+        });
+        self.0[word] += bits;
+        (word, self.0[word] - bits)
+    }
+}
+
+impl Layout {
+    pub fn new(program: &Program) -> Self {
+        let (indexed, mut words) = (indexed_at_run_time(program), Words(Vec::new()));
+        let mut layout = Self { fields: Vec::new(), first: first_cells(program), per_word: vec![None; indexed.len()], bits: 0 };
+        for (number, variable) in program.variables.iter().enumerate() {
+            let (bits, length) = (64 - variable.range.span().leading_zeros(), variable.initial.len());
+            let together = match bits as usize {
+                _ if !indexed[number] => 1,
+                bits if bits * length <= 64 => length,
+                bits => *layout.per_word[number].insert(1 << (64 / bits).ilog2()),
+            };
+            for start in (0..length).step_by(together) {
+                let count = together.min(length - start) as u32;
+                let (word, shift) = match bits {
+                    0 => (0, 0),
+                    _ if layout.per_word[number].is_some() => {
+                        words.0.push(count * bits);
+                        (words.0.len() - 1, 0)
+                    }
+                    _ => words.allocate(count * bits),
+                };
+                layout.fields.extend((0..count).map(|index| Field { word, shift: shift + index * bits, bits, low: variable.range.low }));
+            }
+        }
+        layout.bits = words.0.last().map_or(0, |&last| (words.0.len() - 1) * 64 + last as usize);
+        layout
+    }
+
+    pub fn width(&self) -> usize {
+        (self.bits + 2).div_ceil(64)
+    }
+
+    pub fn field(&self, variable: usize, index: usize) -> Field {
+        self.fields[self.first[variable] + index]
+    }
+
+    pub fn pack(&self, cells: &[i64], state: &mut [u64]) {
+        state.fill(0);
+        for (field, value) in self.fields.iter().zip(cells) {
+            state[field.word] |= (value.wrapping_sub(field.low) as u64) << field.shift;
+        }
+    }
+
+    pub fn unpack(&self, state: &[u64], cells: &mut [i64]) {
+        self.fields.iter().zip(cells).for_each(|(field, value)| *value = field.get(state));
+    }
+}

@@ -1,0 +1,148 @@
+//! Running a `Program`: an interpreter, which is the reference, and native code, which is the fast path.
+
+mod choices;
+mod interpret;
+mod layout;
+mod native;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+pub use choices::{Choice, MOST_COMBINATIONS};
+pub use interpret::{Interpreter, Successor};
+pub use layout::{Field, Layout};
+
+use crate::program::{Program, visit};
+use crate::search::{Expander, Successors, TransitionSystem};
+use native::{Native, Scratch};
+
+/// When to turn to native code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Compilation {
+    /// Once interpreting has cost about as much as compiling will.
+    #[default]
+    WhenWorthwhile,
+    Never,
+    AtOnce,
+}
+
+/// A program as something to search.
+pub struct Executable<'p> {
+    pub program: &'p Program,
+    pub layout: Layout,
+    /// `None` inside where this platform has no code generator.
+    native: OnceLock<Option<Native>>,
+    states_to_interpret: usize,
+    interpreted: AtomicUsize,
+    covered: Mutex<Vec<bool>>,
+    cut_short: AtomicBool,
+}
+
+impl<'p> Executable<'p> {
+    pub fn new(program: &'p Program, compilation: Compilation) -> Self {
+        let mut statements = 0;
+        program.blocks().for_each(|block| visit(block, &mut |_| statements += 1));
+        Self {
+            program,
+            layout: Layout::new(program),
+            native: OnceLock::new(),
+            states_to_interpret: match compilation {
+                Compilation::WhenWorthwhile => 500 + 4 * statements,
+                Compilation::Never => usize::MAX,
+                Compilation::AtOnce => 0,
+            },
+            interpreted: 0.into(),
+            covered: vec![false; program.covers].into(),
+            cut_short: false.into(),
+        }
+    }
+
+    /// Which `Stmt::Cover`s the searches so far have passed.
+    pub fn covered(&self) -> Vec<bool> {
+        self.covered.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Whether some step had more than `MOST_COMBINATIONS`, so that the rest were not tried.
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short.load(Relaxed)
+    }
+
+    fn native_for(&self, states: usize) -> Option<&Native> {
+        if self.native.get().is_none() && self.interpreted.fetch_add(states, Relaxed) < self.states_to_interpret {
+            return None;
+        }
+        self.native.get_or_init(|| Native::compile(self.program, &self.layout)).as_ref()
+    }
+}
+
+impl TransitionSystem for Executable<'_> {
+    fn bits(&self) -> usize {
+        self.layout.bits
+    }
+
+    fn actors(&self) -> usize {
+        self.program.actors
+    }
+
+    fn expander(&self) -> Box<dyn Expander + '_> {
+        Box::new(Runner { executable: self, interpreter: Interpreter::new(self.program), scratch: Scratch::new(self.program), words: vec![0; self.width()] })
+    }
+}
+
+struct Runner<'e, 'p> {
+    executable: &'e Executable<'p>,
+    interpreter: Interpreter<'p>,
+    scratch: Scratch,
+    words: Vec<u64>,
+}
+
+impl Runner<'_, '_> {
+    /// From a state, or from the start.
+    fn interpret(&mut self, state: Option<&[u64]>, out: &mut Successors) {
+        let (layout, words) = (&self.executable.layout, &mut self.words);
+        let push = &mut |successor: Successor<'_>| {
+            layout.pack(successor.cells, words);
+            out.push(words, successor.label);
+        };
+        match state {
+            Some(state) => {
+                layout.unpack(state, &mut self.interpreter.cells);
+                self.interpreter.expand(push);
+            }
+            None => self.interpreter.start(push),
+        }
+        out.close();
+    }
+}
+
+impl Expander for Runner<'_, '_> {
+    fn initial(&mut self, out: &mut Successors) {
+        self.interpret(None, out);
+    }
+
+    fn expand(&mut self, states: &[u64], out: &mut Successors) {
+        let width = self.words.len();
+        match self.executable.native_for(states.len() / width) {
+            Some(native) => native.expand(&mut self.scratch, states, out),
+            None => states.chunks_exact(width).for_each(|state| self.interpret(Some(state), out)),
+        }
+    }
+
+    fn holds(&mut self, proposition: usize, state: &[u64]) -> bool {
+        if let Some(Some(native)) = self.executable.native.get() {
+            return native.holds(proposition, state);
+        }
+        let (layout, expr) = (&self.executable.layout, &self.executable.program.propositions[proposition]);
+        interpret::evaluate(expr, &[], &|variable, index| layout.field(variable, index).get(state)) != 0
+    }
+}
+
+impl Drop for Runner<'_, '_> {
+    fn drop(&mut self) {
+        let mut covered = self.executable.covered.lock().unwrap_or_else(PoisonError::into_inner);
+        for (position, all) in covered.iter_mut().enumerate() {
+            *all |= self.interpreter.covered[position] || self.scratch.has_covered(position);
+        }
+        self.executable.cut_short.fetch_or(self.interpreter.choices.cut_short || self.scratch.choices.cut_short, Relaxed);
+    }
+}

@@ -1,0 +1,65 @@
+//! What a program tells a replay. The values that go with each note are named in its comment.
+
+use super::Design;
+use crate::lang::Interval;
+use crate::machine::{Event, SiteId};
+use crate::program::{Block, Builder, Expr, Stmt};
+
+#[derive(Clone, Debug)]
+pub enum Note {
+    Event { actor: usize, event: Event },
+    /// The arguments.
+    Took { signal: usize, from_environment: bool },
+    /// The arguments.
+    Sent { signal: usize, receiver: usize },
+    /// The task's ID, if it is aimed at a task.
+    Called { actor: usize, site: SiteId, target: Option<String> },
+    /// The result.
+    Returned { actor: usize, site: SiteId, resumed: bool, is_count: bool },
+    /// A timeout or a delay ends.
+    Expired,
+    /// A period passes with the handler's guard false.
+    Skipped,
+    /// How many, by the program's clock.
+    Ticks,
+    /// A specification sees this letter.
+    Seen(usize),
+    /// The value at fault, if there is one.
+    Fault(FaultKind, SiteId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FaultKind {
+    Assertion,
+    Invariant,
+    DeadEnd,
+    Outside(Interval),
+    DivisionByZero,
+    EmptyChoice,
+    QueueOverflow { receiver: usize },
+    ServiceError,
+    /// No fault of the design: a loop went on for longer than we follow one.
+    LongLoop,
+}
+
+impl Design<'_> {
+    pub(super) fn note(&self, b: &mut Builder, note: Note, values: Vec<Expr>) {
+        let notes = &mut self.log.borrow_mut().notes;
+        b.push(Stmt::Note(notes.len(), values));
+        notes.push(note);
+    }
+
+    pub(super) fn fault(&self, b: &mut Builder, kind: FaultKind, site: SiteId, value: Option<Expr>) -> Block {
+        b.block(|b| {
+            self.note(b, Note::Fault(kind, site), value.into_iter().collect());
+            b.push(Stmt::Fault);
+        })
+    }
+
+    pub(super) fn fault_if(&self, b: &mut Builder, condition: Expr, kind: FaultKind, site: SiteId, value: Option<Expr>) {
+        b.when(condition, |b| {
+            let fault = self.fault(b, kind, site, value);
+            b.extend(fault);
+        });
+    }
+}

@@ -1,0 +1,86 @@
+//! State that an item adds in order to judge the design, and that the design never reads.
+
+use super::{Design, Note};
+use crate::lang::Interval;
+use crate::machine::{self, Goal, Specification, Visible};
+use crate::program::{Builder, Expr, ProcId, Var};
+
+#[derive(Clone)]
+pub enum Observer<'m> {
+    None,
+    /// `age` is 0 while no response is awaited, and otherwise one more than the ticks since the oldest open trigger.
+    /// Its highest value is a missed deadline.
+    Deadline { trigger: &'m machine::Expr, response: &'m machine::Expr, age: Var },
+    /// The highest value of `state` is a refusal. There is a procedure for each letter.
+    Refinement { specification: &'m Specification, state: Var, on_letter: Vec<ProcId> },
+}
+
+impl<'m> Observer<'m> {
+    pub(super) fn declare(b: &mut Builder, goals: &[&'m Goal], grain: i64) -> Self {
+        match goals {
+            [Goal::Deadline { trigger, response, within }] => {
+                Self::Deadline { trigger, response, age: b.counter(within.unwrap_or(0) / grain + 2) }
+            }
+            [Goal::Refines(specification)] => {
+                let refused = specification.next.len();
+                let state = b.scalar(Interval::below(refused + 1), 0);
+                let on_letter: Vec<ProcId> = specification.letters.iter().map(|_| b.declare()).collect();
+                for (letter, &procedure) in on_letter.iter().enumerate() {
+                    let next = |b: &mut Builder, from: usize| b.store(state, specification.next[from][letter].unwrap_or(refused));
+                    let moves = (0..refused).filter(|&from| specification.next[from][letter] != Some(from));
+                    b.define(procedure, |b| b.switch(&state.get(), moves, next));
+                }
+                Self::Refinement { specification, state, on_letter }
+            }
+            _ => Self::None,
+        }
+    }
+
+    pub(super) fn counts_ticks(&self) -> bool {
+        matches!(self, Self::Deadline { .. }) || self.sees_each_tick()
+    }
+
+    pub(super) fn sees_each_tick(&self) -> bool {
+        matches!(self, Self::Refinement { specification, .. } if specification.visible.iter().any(|seen| seen.0 == Visible::Tick))
+    }
+
+    /// The variable whose highest value is a failure.
+    pub fn verdict(&self) -> Option<Var> {
+        match self {
+            Self::None => None,
+            Self::Deadline { age: variable, .. } | Self::Refinement { state: variable, .. } => Some(*variable),
+        }
+    }
+}
+
+impl Design<'_> {
+    /// Runs at the end of every step.
+    pub(super) fn observe_state(&self, b: &mut Builder) {
+        if let Observer::Deadline { trigger, response, age } = self.observer {
+            let [trigger, response] = [trigger, response].map(|expr| self.unchecked(b, None, expr));
+            b.store(age, response.and(age.get().lt(age.range.high)).select(0, age.get().select(age, trigger.truth())));
+        }
+    }
+
+    /// Tells the specification, if this is something that it sees.
+    pub(super) fn show(&self, b: &mut Builder, is_this: impl Fn(Visible) -> bool) {
+        let Observer::Refinement { specification, on_letter, .. } = &self.observer else { return };
+        for &(visible, letter) in specification.visible.iter().filter(|seen| is_this(seen.0)) {
+            match visible {
+                Visible::Entry { class, instance: Some(instance), .. } => self.distinguish(self.object(class, instance)),
+                Visible::Tick => drop(self.scaled(1.into())),
+                _ => {}
+            }
+            self.note(b, Note::Seen(letter), Vec::new());
+            b.call(on_letter[letter]);
+        }
+    }
+
+    /// Whether the passing of time matters to a timed specification just now.
+    pub(super) fn specification_counts(&self) -> Expr {
+        let Observer::Refinement { specification, state, .. } = &self.observer else { return false.into() };
+        let ticks = specification.visible.iter().filter(|seen| seen.0 == Visible::Tick);
+        let changes = ticks.flat_map(|&(_, letter)| (0..specification.next.len()).filter(move |&from| specification.next[from][letter] != Some(from)));
+        Expr::any(changes.map(|from| state.is(from)))
+    }
+}

@@ -1,0 +1,209 @@
+//! Partial-order reduction: in each state, only the steps of a set of objects that no other object can affect.
+//!
+//! A process needs those that share a variable or a receiver with it. It also needs those that send to it, even while
+//! it has a signal to take, because taking that first could hide an overflow. A running task whose step touches only
+//! its own attributes needs nobody: an interrupt could delay that step, but could not tell whether it had happened.
+
+use std::collections::HashSet;
+
+use super::Prepared;
+use crate::exec::{Field, Layout};
+use crate::lower::{Lowered, Note, Object, SignalQueue, StepFacts};
+use crate::program::{Access, Stmt, visit};
+use crate::search::Label;
+
+/// One bit for each.
+pub type Actors = u64;
+const EVERYONE: Actors = Actors::MAX;
+
+pub struct Order {
+    objects: Vec<Needs>,
+    /// For each step: a state that takes it must take all steps. That keeps what properties see in every order, and
+    /// lets no object be put off for ever round a cycle.
+    is_sticky: Vec<bool>,
+    /// For each step: that it is enabled shows that the object does not look at its queue.
+    ignores_queue: Vec<bool>,
+    pub names: Vec<&'static str>,
+}
+
+struct Needs {
+    control: Field,
+    by_node: Vec<Actors>,
+    senders: Actors,
+}
+
+/// What one step does.
+#[derive(Default)]
+pub struct Footprint<'p> {
+    pub body: &'p [Stmt],
+    /// Without the queues.
+    access: Access,
+    /// Those that it sends to.
+    pub receivers: Actors,
+}
+
+fn members(mut set: Actors) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || Some(set.trailing_zeros() as usize).filter(|_| set != 0).inspect(|_| set &= set - 1))
+}
+
+fn footprints<'p>(lowered: &Lowered<'_>, prepared: &'p Prepared) -> Vec<Footprint<'p>> {
+    let queues = lowered.design.objects.iter().flat_map(|object| object.queue.iter().flat_map(SignalQueue::variables));
+    let queues: HashSet<usize> = queues.map(|cells| cells.id).collect();
+    let mut all: Vec<Footprint<'_>> = lowered.log.steps.iter().map(|_| Footprint::default()).collect();
+    for part in &prepared.program.parts {
+        visit(part, &mut |stmt| {
+            if let Stmt::Step(label, body) = stmt {
+                all[label.payload() as usize] = Footprint { body, access: Access::of(&prepared.program, body), receivers: 0 };
+            }
+        });
+    }
+    for part in &lowered.program.parts {
+        visit(part, &mut |stmt| {
+            let Stmt::Step(label, body) = stmt else { return };
+            lowered.program.visit_reached(body, &mut |inner| {
+                if let Stmt::Note(note, _) = inner
+                    && let Note::Sent { receiver, .. } = lowered.log.notes[*note]
+                {
+                    all[label.payload() as usize].receivers |= 1 << receiver;
+                }
+            });
+        });
+    }
+    for (footprint, facts) in all.iter_mut().zip(&lowered.log.steps) {
+        let access = &mut footprint.access;
+        access.read(&facts.guard);
+        [&mut access.reads, &mut access.writes].into_iter().for_each(|cells| cells.retain(|cell| !queues.contains(&cell.0)));
+    }
+    all
+}
+
+struct Analysis<'a, 'm> {
+    lowered: &'a Lowered<'m>,
+    steps: Vec<Footprint<'a>>,
+    /// For each actor: all that it ever does.
+    wholes: Vec<Footprint<'a>>,
+}
+
+impl Footprint<'_> {
+    fn absorb(&mut self, other: &Self) {
+        self.access.absorb(&other.access);
+        self.receivers |= other.receivers;
+    }
+}
+
+impl Analysis<'_, '_> {
+    fn others(&self, me: usize, is_one: impl Fn(&Footprint<'_>) -> bool) -> Actors {
+        self.wholes.iter().enumerate().filter(|(actor, whole)| *actor != me && is_one(whole)).fold(0, |set, (actor, _)| set | 1 << actor)
+    }
+
+    fn senders(&self, receiver: usize) -> Actors {
+        self.others(receiver, |whole| whole.receivers >> receiver & 1 == 1)
+    }
+
+    fn needs(&self, me: &Object<'_>, here: &Footprint<'_>) -> Actors {
+        let design = &self.lowered.design;
+        if me.class.handler().is_some() {
+            return EVERYONE;
+        }
+        if me.task.is_some() {
+            let own: Vec<usize> = design.attributes(me.class_number).map(|variable| design.attribute(me, variable).id).collect();
+            let is_local = here.receivers == 0 && here.access.reads.iter().chain(&here.access.writes).all(|cell| own.contains(&cell.0));
+            return if is_local && self.others(me.actor, |whole| here.access.affects(&whole.access)) == 0 { 0 } else { EVERYONE };
+        }
+        let mut needs = self.others(me.actor, |whole| here.access.conflicts_with(&whole.access));
+        for receiver in members(here.receivers).map(|receiver| &design.objects[receiver]) {
+            // A signal shuts out the environment, and competes with those that the receiver sends itself.
+            let is_affected = receiver.class.receptions().iter().any(|reception| reception.from_environment)
+                || self.wholes[receiver.actor].receivers >> receiver.actor & 1 == 1;
+            needs |= self.senders(receiver.actor) | Actors::from(is_affected) << receiver.actor;
+        }
+        needs
+    }
+
+    fn needs_by_node(&self, me: &Object<'_>) -> Vec<Actors> {
+        let nodes = self.lowered.design.control(me).range.high as usize + 1;
+        let mut here: Vec<Footprint<'_>> = (0..nodes).map(|_| Footprint::default()).collect();
+        for (step, facts) in self.steps.iter().zip(&self.lowered.log.steps).filter(|(_, facts)| facts.actor == me.actor) {
+            let nodes = facts.at.map_or(0..nodes, |node| node as usize..node as usize + 1);
+            here[nodes].iter_mut().for_each(|here| here.absorb(step));
+        }
+        here.iter().map(|here| self.needs(me, here)).collect()
+    }
+}
+
+impl Order {
+    /// `None` if it could never leave a step out.
+    pub fn new(lowered: &Lowered<'_>, prepared: &Prepared, layout: &Layout) -> Option<Self> {
+        let (design, facts) = (&lowered.design, &lowered.log.steps);
+        if !(2..Actors::BITS as usize).contains(&design.objects.len()) {
+            return None;
+        }
+        let wholes = (0..lowered.program.actors).map(|_| Footprint::default()).collect();
+        let mut analysis = Analysis { lowered, steps: footprints(lowered, prepared), wholes };
+        analysis.steps.iter().zip(facts).for_each(|(step, facts)| analysis.wholes[facts.actor].absorb(step));
+        let needs = |me: &Object<'_>| Needs { control: layout.field(design.control(me).id, 0), by_node: analysis.needs_by_node(me), senders: analysis.senders(me.actor) };
+        let objects: Vec<Needs> = design.objects.iter().map(needs).collect();
+
+        let mut observed = Access::default();
+        prepared.program.propositions[..lowered.questions.all_at_rest].iter().for_each(|expr| observed.read(expr));
+        let is_alone = |actor: usize, at: Option<i64>| objects.get(actor).is_some_and(|needs| needs.by_node[at.unwrap_or(0) as usize] != EVERYONE);
+        let is_sticky = |(step, facts): (&Footprint<'_>, &StepFacts)| {
+ let is_untied = facts.at.is_none() && !step.access.writes.is_empty();
+ step.access.affects(&observed) || is_untied || !is_alone(facts.actor, facts.at) };
+        let mut is_sticky: Vec<bool> = analysis.steps.iter().zip(facts).map(is_sticky).collect();
+        super::cycles::break_all(lowered, prepared, &analysis.steps, &mut is_sticky);
+
+        let movable = (0..facts.len()).filter(|&step| !is_sticky[step] && !analysis.steps[step].body.is_empty());
+        let name = |step: usize| if design.objects[facts[step].actor].task.is_some() { "local steps" } else { "partial order" };
+        let names: Vec<_> = movable.map(name).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+        let has_timers = |actor| design.objects.get(actor).and_then(|object: &Object<'_>| object.class.process()).is_some_and(|process| !process.timers.is_empty());
+        let ignores_queue = facts.iter().map(|facts| !facts.receives && !has_timers(facts.actor)).collect();
+        (!names.is_empty()).then_some(Self { objects, is_sticky, ignores_queue, names })
+    }
+}
+
+/// One thread's working room.
+#[derive(Default)]
+pub struct Chooser {
+    steps_of: Vec<u32>,
+}
+
+impl Chooser {
+    /// The sufficient set with the fewest steps, unless that is all of them.
+    pub fn sufficient(&mut self, order: &Order, state: &[u64], labels: impl Iterator<Item = Label>) -> Option<Actors> {
+        self.steps_of.clear();
+        self.steps_of.resize(order.objects.len(), 0);
+        let (mut enabled, mut sticky, mut busy): (Actors, Actors, Actors) = (0, 0, 0);
+        for label in labels {
+            if label.has(Label::FAULT) {
+                return None;
+            }
+            let (actor, step) = (label.actor(), label.payload() as usize);
+            self.steps_of[actor] += 1;
+            enabled |= 1 << actor;
+            sticky |= Actors::from(order.is_sticky[step]) << actor;
+            busy |= Actors::from(order.ignores_queue[step] && label.has(Label::OWED)) << actor;
+        }
+        let closure = |seed: usize, barred: Actors| {
+            let (mut set, mut done): (Actors, Actors) = (1 << seed, 0);
+            while let Some(actor) = members(set & !done).next() {
+                let needs = order.objects.get(actor)?;
+                set |= needs.by_node[needs.control.get(state) as usize] | if busy >> actor & 1 == 1 { 0 } else { needs.senders };
+                done |= 1 << actor;
+                if set & barred != 0 || set & enabled == enabled {
+                    return None;
+                }
+            }
+            Some(set)
+        };
+        let mut best: Option<(u32, Actors)> = None;
+        // A set that needs an earlier seed contains that seed's set, and so is no better.
+        let mut barred = sticky;
+        for seed in members(enabled & !sticky) {
+            let found = closure(seed, barred).map(|set| (members(set).map(|actor| self.steps_of[actor]).sum(), set));
+            best = best.into_iter().chain(found).min();
+            barred |= 1 << seed;
+        }
+        best.map(|best| best.1)
+    }
+}

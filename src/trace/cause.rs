@@ -1,0 +1,79 @@
+//! Says in a sentence why a trace ends as it does.
+
+use indexmap::IndexSet;
+
+use super::tell::CLOCK;
+use crate::results::{Snapshot, TaskStatus, Trace};
+
+/// More objects than this are only counted.
+const MOST_NAMED: usize = 6;
+
+/// `A`, `A and B`, `A, B and C`
+pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+    if names.len() > MOST_NAMED {
+        let others = names.split_off(MOST_NAMED - 1).len();
+        names.push(format!("{others} others"));
+    }
+    match names.split_last() {
+        Some((last, before @ [_, ..])) => format!("{} and {last}", before.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+fn situation(object: &str, state: &Snapshot) -> String {
+    let states = &state.states[object];
+    let Some(task) = state.tasks.get(object) else { return format!("{object} cannot leave {}", listed(states)) };
+    let place = states.last().map_or("", String::as_str);
+    let waits_for = task.waits_for.as_deref().unwrap_or_default();
+    let owner = task.waits_on.as_ref().and_then(|object| state.kernel[object].owner.as_ref());
+    let held = owner.map(|owner| format!(", which {owner} holds")).unwrap_or_default();
+    match (task.status, &state.running) {
+        (TaskStatus::Waiting, _) => format!("{object} waits in {place} for {waits_for}{held}"),
+        (TaskStatus::WaitingSuspended, _) => format!("{object} is suspended, and waits in {place} for {waits_for}{held}"),
+        (TaskStatus::Suspended, _) => format!("{object} is suspended in {place}"),
+        (TaskStatus::Ready, Some(running)) => format!("{object} is ready in {place}, but {running} has the processor"),
+        (TaskStatus::Dormant, _) => format!("{object} is dormant"),
+        _ => format!("{object} spins in {place}, where no guard holds"),
+    }
+}
+
+fn situations<'a>(objects: impl ExactSizeIterator<Item = &'a String>, state: &Snapshot) -> String {
+    let more = objects.len().saturating_sub(MOST_NAMED);
+    let named = objects.take(MOST_NAMED).map(|object| situation(object, state));
+    named.chain((more > 0).then(|| format!("{more} more cannot go on"))).collect::<Vec<_>>().join("; ")
+}
+
+/// For a deadlock or `stuck`.
+pub fn blocked_cause(trace: &Trace) -> String {
+    situations(trace.blocked.iter(), trace.after(trace.steps.len())) + "."
+}
+
+/// What a lasso does for ever, and who is kept waiting by it.
+pub fn cycle_cause(trace: &Trace) -> String {
+    let (start, end) = (trace.cycle_start.unwrap_or(trace.steps.len()), trace.steps.len());
+    let (cycle, last) = (&trace.steps[start..], trace.after(end));
+    let moving: IndexSet<&String> = cycle.iter().map(|step| &step.object).filter(|object| *object != CLOCK).collect();
+    let is_kept = |(name, task): &(&String, &crate::results::TaskState)| {
+        !moving.contains(name) && task.status != TaskStatus::Dormant && cycle.iter().all(|step| step.after.tasks[*name].status == task.status)
+    };
+    let mut kept: Vec<_> = last.tasks.iter().filter(is_kept).collect();
+    kept.sort_by_key(|(_, task)| (task.status != TaskStatus::Ready, task.priority));
+    let meanwhile = if kept.is_empty() { String::new() } else { format!(" Meanwhile {}.", situations(kept.iter().map(|task| task.0), last)) };
+    let who = if moving.is_empty() { "the clock".to_owned() } else { listed(&moving) };
+    match end - start {
+        0 if end == 0 => format!("The run stays in the initial state for ever.{meanwhile}"),
+        0 => format!("The run stays for ever where step {end} leads.{meanwhile}"),
+        1 => format!("Step {end}, by {who}, repeats for ever.{meanwhile}"),
+        _ => format!("Steps {} to {end}, by {who}, repeat for ever.{meanwhile}", start + 1),
+    }
+}
+
+pub fn timelock_cause(trace: &Trace) -> String {
+    let last = trace.after(trace.steps.len());
+    let culprit = match &last.running {
+        Some(task) => format!("{task} keeps the processor, and its steps take no time; give a state in its loop a `duration`"),
+        None => "some object always has a step that must come first".to_owned(),
+    };
+    format!("The clock can never tick again, though something is counting: {culprit}.")
+}
