@@ -1,6 +1,7 @@
 //! `Model` to `Machine`: names, types, the rule, state generation, and UML's run to completion.
 
 mod action;
+mod alphabet;
 mod call;
 mod chart;
 mod classes;

@@ -1,11 +1,15 @@
 //! Resolves what a verification item asks.
 
+use indexmap::IndexMap;
+
 use super::Compiler;
+use super::declarations::TICKS;
 use super::scope::{Context, Resolved, Scope, element_site};
-use crate::diagnostic::Location;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::lang::{self, BinaryOp, ExprKind, Temporal, UnaryOp};
 use crate::ltl::Formula;
-use crate::machine::{Expr, Goal, Property};
+use crate::machine::{Expr, Goal, Property, Site};
+use crate::model::Number;
 
 /// A property as it was written.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +18,12 @@ pub struct PropertyText {
     /// The item that it belongs to.
     pub item: String,
     pub location: Option<Location>,
+}
+
+impl PropertyText {
+    pub fn element(&self) -> Site {
+        element_site(&format!("item {}", self.item), self.location.as_ref())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +35,8 @@ pub enum GoalText {
     Invariant(PropertyText),
     Reachable(PropertyText),
     Ltl { property: PropertyText, assume: Option<PropertyText> },
+    Deadline { trigger: PropertyText, response: PropertyText, within: Option<Number> },
+    Refines { class: PropertyText, visible: IndexMap<String, String> },
 }
 
 /// Implications stay in the formula, so that a premise that is never true can be named.
@@ -70,14 +82,27 @@ impl Compiler<'_> {
             GoalText::Ltl { property, assume } => {
                 Goal::Ltl { assume: assumption(assume)?, property: self.property(property)? }
             }
+            GoalText::Deadline { trigger, response, within } => self.deadline(trigger, response, within)?,
+            GoalText::Refines { class, visible } => Goal::Refines(self.alphabet(class, visible)?),
             GoalText::Invariant(text) => Goal::Invariant(self.condition(text)?),
             GoalText::Reachable(text) => Goal::Reachable(self.condition(text)?),
         })
     }
 
-    fn parse(&self, text: &PropertyText) -> Resolved<(lang::Expr, Scope)> {
-        let element = element_site(&format!("item {}", text.item), text.location.as_ref());
-        let scope = Scope::new(&element, &text.text, Context::Property, None);
+    fn deadline(&mut self, trigger: &PropertyText, response: &PropertyText, within: &Option<Number>) -> Resolved<Goal> {
+        let element = trigger.element();
+        let error = |message: &str| element.mark(Diagnostic::error("model::bad-value", message));
+        let within = within.as_ref().map(|ticks| self.number(ticks, &element, None)).transpose()?;
+        if !self.machine.ticks {
+            return Err(error("a deadline needs the clock, and `time` is `abstract`"));
+        } else if within.is_some_and(|ticks| !TICKS.contains(ticks)) {
+            return Err(error(&format!("`within` must lie in {TICKS}")));
+        }
+        Ok(Goal::Deadline { trigger: self.condition(trigger)?, response: self.condition(response)?, within })
+    }
+
+    pub(super) fn parse(&self, text: &PropertyText) -> Resolved<(lang::Expr, Scope)> {
+        let scope = Scope::new(&text.element(), &text.text, Context::Property, None);
         let expr = lang::parse_property(&text.text, &|name| self.globals.contains_key(name));
         Ok((expr.map_err(|error| scope.syntax_error(error))?, scope))
     }

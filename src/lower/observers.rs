@@ -44,6 +44,12 @@ impl<'m> Observer<'m> {
         matches!(self, Self::Refinement { specification, .. } if specification.visible.iter().any(|seen| seen.0 == Visible::Tick))
     }
 
+    /// Whether a specification looks at the signal's arguments.
+    pub(super) fn reads(&self, signal: usize) -> bool {
+        let Self::Refinement { specification, .. } = self else { return false };
+        specification.visible.iter().any(|&(seen, letter)| seen == Visible::Signal(signal) && !specification.letters[letter].arguments.is_empty())
+    }
+
     /// The variable whose highest value is a failure.
     pub fn verdict(&self) -> Option<Var> {
         match self {
@@ -64,6 +70,10 @@ impl Design<'_> {
 
     /// Tells the specification, if this is something that it sees.
     pub(super) fn show(&self, b: &mut Builder, is_this: impl Fn(Visible) -> bool) {
+        self.show_with(b, &[], is_this);
+    }
+
+    pub(super) fn show_with(&self, b: &mut Builder, arguments: &[Expr], is_this: impl Fn(Visible) -> bool) {
         let Observer::Refinement { specification, on_letter, .. } = &self.observer else { return };
         for &(visible, letter) in specification.visible.iter().filter(|seen| is_this(seen.0)) {
             match visible {
@@ -71,8 +81,11 @@ impl Design<'_> {
                 Visible::Tick => drop(self.scaled(1.into())),
                 _ => {}
             }
-            self.note(b, Note::Seen(letter), Vec::new());
-            b.call(on_letter[letter]);
+            let fits = specification.letters[letter].arguments.iter().map(|&(position, value)| arguments[position].eq(value));
+            b.when(Expr::all(fits), |b| {
+                self.note(b, Note::Seen(letter), Vec::new());
+                b.call(on_letter[letter]);
+            });
         }
     }
 

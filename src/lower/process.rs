@@ -54,7 +54,7 @@ impl Writer<'_, '_> {
         let index = if to_self { self.me.instance.into() } else { self.value(b, &receiver.index) };
         let receivers = design.named(receiver.of, &index);
         receivers.iter().filter(|_| !to_self).for_each(|receiver| design.distinguish(receiver));
-        design.show(b, |visible| visible == Visible::Signal(signal));
+        design.show_with(b, &arguments, |visible| visible == Visible::Signal(signal));
         b.switch(&index, receivers.iter().map(|receiver| receiver.instance), |b, instance| {
             let receiver = design.object(receiver.of, instance);
             let Some(queue) = &receiver.queue else { return };
@@ -141,16 +141,18 @@ impl<'m> Design<'m> {
     fn environment_step(&self, b: &mut Builder, me: &Object<'m>, reception: &Reception, step: &'m machine::Step) {
         let signal = reception.signal;
         let parameters = self.parameters(b, me, signal);
+        let is_chosen = |parameter: &usize| reception.chosen.contains(parameter) || self.observer.reads(signal);
         let prepare = &|b: &mut Builder| {
             for (&parameter, declared) in parameters.iter().zip(&self.machine.signals[signal].parameters) {
-                let range = if reception.chosen.contains(declared) { parameter.range } else { Interval::only(parameter.range.default_value()) };
+                let range = if is_chosen(declared) { parameter.range } else { Interval::only(parameter.range.default_value()) };
                 let value = b.choose(range.span() as i64 + 1) + range.low;
                 b.set(parameter, value);
             }
         };
         let before = &|b: &mut Builder| {
-            self.note(b, Note::Took { signal, from_environment: true }, parameters.iter().map(|parameter| parameter.get()).collect());
-            self.show(b, |visible| visible == Visible::Signal(signal));
+            let arguments: Vec<Expr> = parameters.iter().map(|parameter| parameter.get()).collect();
+            self.note(b, Note::Took { signal, from_environment: true }, arguments.clone());
+            self.show_with(b, &arguments, |visible| visible == Visible::Signal(signal));
         };
         let occasion = Occasion { prepare, before, is_guard_prepared: !reception.chosen.is_empty(), ..Occasion::new(Label::WORK) };
         b.when(step.at.map_or(true.into(), |node| self.control(me).is(node)), |b| self.drawn_step(b, me, step, occasion));

@@ -16,7 +16,7 @@ pub use class::{Behaviour, Class, Duration, Edge, Handler, Process, Reception, S
 pub use code::{Block, Call, Event, Expr, Instance, Place, Probe, Stmt, Subject, visit, visit_mut};
 pub use effects::Effects;
 pub use liveness::live_variables;
-pub use property::{Goal, Property, Specification, Visible};
+pub use property::{Goal, Letter, Property, Specification, Visible};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::itron::Operation;

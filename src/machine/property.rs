@@ -1,6 +1,6 @@
 //! What a verification item asks of a machine.
 
-use super::Expr;
+use super::{Expr, Machine};
 use crate::itron::Operation;
 use crate::ltl::Formula;
 
@@ -24,6 +24,17 @@ pub enum Visible {
     Tick,
 }
 
+/// A trigger of a specification, with values for the parameters that it reads.
+#[derive(Clone, Debug)]
+pub struct Letter {
+    /// Such as `put(1)`.
+    pub name: String,
+    /// `None` for a tick.
+    pub signal: Option<usize>,
+    /// Each with its position.
+    pub arguments: Vec<(usize, i64)>,
+}
+
 /// The traces that a specification machine allows, as a deterministic automaton that starts in state 0.
 #[derive(Clone, Debug, Default)]
 pub struct Specification {
@@ -31,8 +42,10 @@ pub struct Specification {
     pub name: String,
     /// Each thing that it sees, and the letter that stands for it.
     pub visible: Vec<(Visible, usize)>,
-    pub letters: Vec<String>,
-    /// By state and letter; `None` is a refusal.
+    pub letters: Vec<Letter>,
+    /// The specification's class alone, with the environment sending its triggers.
+    pub machine: Box<Machine>,
+    /// By state and letter; `None` is a refusal. It is empty until the machine has been explored.
     pub next: Vec<Vec<Option<usize>>>,
     /// For each state: the drawn states that the specification may be in.
     pub states: Vec<Vec<String>>,

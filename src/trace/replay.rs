@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::exec::{Choice, Interpreter, Successor};
-use crate::lower::Lowered;
+use crate::lower::{Lowered, Note};
 use crate::program::Expr;
 use crate::reduce::Reduced;
 use crate::search::{Label, Path, TransitionSystem};
@@ -39,6 +39,14 @@ pub struct Replayer<'l, 'm> {
 impl Taken {
     fn of(successor: &Successor<'_>) -> Self {
         Self { label: successor.label, cells: successor.cells.to_vec(), choices: successor.choices.to_vec(), notes: successor.notes.to_vec() }
+    }
+
+    /// The signal that it takes, with its arguments.
+    pub fn signal(&self, lowered: &Lowered<'_>) -> Option<(usize, &[i64])> {
+        self.notes.iter().find_map(|(note, values)| match lowered.log.notes[*note] {
+            Note::Took { signal, .. } => Some((signal, &values[..])),
+            _ => None,
+        })
     }
 
     pub fn is_fault(&self) -> bool {

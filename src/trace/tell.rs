@@ -93,7 +93,7 @@ impl Replayer<'_, '_> {
             }
             Note::Seen(letter) => {
                 let Observer::Refinement { specification, .. } = &design.observer else { return None };
-                step.seen.push(specification.letters[letter].clone());
+                step.seen.push(specification.letters[letter].name.clone());
             }
             Note::Fault(kind, site) => {
                 if let (FaultKind::ServiceError, Some(made)) = (kind, step.calls.last_mut()) {

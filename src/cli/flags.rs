@@ -1,0 +1,164 @@
+//! Flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use globset::Glob;
+
+use crate::diagnostic::Diagnostic;
+use crate::model::Number;
+use crate::project::{Check, Completion, Engine, Item, ItemEntry, Options, Project, Time, Timeout};
+use crate::search::Fairness;
+
+/// A design, and the options that change what it means.
+#[derive(Args, Clone)]
+pub struct Design {
+    /// A model, a project file or its folder
+    #[arg(default_value = ".", hide_default_value = true)]
+    pub path: PathBuf,
+    /// Override a constant
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = "Design")]
+    set: Vec<(String, Number)>,
+    /// Leave out all other classes
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Design")]
+    classes: Option<Vec<String>>,
+    /// Generate the states that the rule asks for
+    #[arg(long, help_heading = "Design")]
+    split: bool,
+    /// Split, and also cut between any two shared accesses
+    #[arg(long, help_heading = "Design")]
+    races: bool,
+    /// Accept guards and actions in prose or foreign code
+    #[arg(long, help_heading = "Design")]
+    r#abstract: bool,
+    /// How time passes [default: ticks]
+    #[arg(long, help_heading = "Design")]
+    time: Option<Time>,
+    /// When a process tries a transition without a trigger [default: always]
+    #[arg(long, help_heading = "Design")]
+    completion: Option<Completion>,
+}
+
+/// Which items to verify, and how.
+#[derive(Args, Clone)]
+pub struct Selection {
+    /// Only the project's items with this name; * and ? are wildcards
+    #[arg(long, value_name = "NAME", help_heading = "Items")]
+    pub item: Vec<String>,
+    /// A standard check, in place of the project's items
+    #[arg(long, value_name = "KIND", help_heading = "Items")]
+    check: Vec<Check>,
+    /// An expression that must always be true
+    #[arg(long, value_name = "EXPR", help_heading = "Items")]
+    invariant: Vec<String>,
+    /// An expression that must be true in some state
+    #[arg(long, value_name = "EXPR", help_heading = "Items")]
+    reachable: Vec<String>,
+    /// A formula that every fair run must satisfy
+    #[arg(long, value_name = "FORMULA", help_heading = "Items")]
+    ltl: Vec<String>,
+    /// Judge only the runs that satisfy this formula (ltl and progress)
+    #[arg(long, value_name = "FORMULA", help_heading = "Items")]
+    assume: Option<String>,
+    /// Which infinite runs count [default: weak]
+    #[arg(long, value_parser = fairness(), help_heading = "Items")]
+    fairness: Option<Fairness>,
+    /// Explore every state, and find shortest traces
+    #[arg(long, help_heading = "Search")]
+    no_reduction: bool,
+    /// What searches [default: builtin]
+    #[arg(long, help_heading = "Search")]
+    engine: Option<Engine>,
+    /// [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    threads: Option<NonZeroUsize>,
+    /// Such as 2GiB [default: most of what is free]
+    #[arg(long, value_name = "SIZE", help_heading = "Search")]
+    max_memory: Option<ByteSize>,
+    /// For each search, such as 90s
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| Timeout::try_from(Number::from_text(text)), help_heading = "Search")]
+    timeout: Option<Timeout>,
+}
+
+fn assignment(text: &str) -> Result<(String, Number), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().to_owned(), Number::from_text(value)))
+}
+
+fn fairness() -> impl TypedValueParser<Value = Fairness> {
+    PossibleValuesParser::new(["weak", "strong", "none"]).try_map(|name| serde_json::from_value(name.into()))
+}
+
+impl Design {
+    pub fn load(&self) -> Result<Project, Vec<Diagnostic>> {
+        Project::read(&self.path)
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csp"))
+    }
+
+    /// Only what the flags say.
+    pub fn options(&self) -> Options {
+        Options {
+            constants: self.set.iter().cloned().collect(),
+            classes: self.classes.as_ref().map(|names| names.iter().map(|name| name.trim().to_owned()).collect()),
+            split: self.split.then_some(true),
+            races: self.races.then_some(true),
+            r#abstract: self.r#abstract.then_some(true),
+            time: self.time,
+            completion: self.completion,
+            ..Options::default()
+        }
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    pattern == name || Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+}
+
+impl Selection {
+    pub fn options(&self, design: &Design) -> Options {
+        let Self { fairness, engine, threads, max_memory, timeout, .. } = *self;
+        Options { fairness, engine, threads, max_memory, timeout, reduction: self.no_reduction.then_some(false), ..design.options() }
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        self.item.is_empty() || self.item.iter().any(|pattern| matches(pattern, name))
+    }
+
+    /// The items that are asked for on the command line itself.
+    pub fn own_entries(&self) -> Vec<ItemEntry> {
+        let blank = ItemEntry::default;
+        let checks = self.check.iter().map(|&check| ItemEntry { check: Some(check), ..blank() });
+        let invariants = self.invariant.iter().map(|text| ItemEntry { invariant: Some(text.clone()), ..blank() });
+        let reachables = self.reachable.iter().map(|text| ItemEntry { reachable: Some(text.clone()), ..blank() });
+        checks.chain(invariants).chain(reachables).chain(self.ltl.iter().map(|text| ItemEntry { ltl: Some(text.clone()), ..blank() })).collect()
+    }
+
+    pub fn items(&self, project: &Project, design: &Design) -> Result<Vec<Item>, Vec<Diagnostic>> {
+        let own: Vec<_> = self.own_entries().into_iter().map(|entry| (entry, None)).collect();
+        let resolve = |mut entries: Vec<(ItemEntry, _)>| {
+            for (entry, _) in entries.iter_mut().filter(|(entry, _)| entry.takes_assumption()) {
+                entry.assume = self.assume.clone().or(entry.assume.take());
+            }
+            project.items_of(&entries, &self.options(design))
+        };
+        let mut items = if own.is_empty() || !self.item.is_empty() { resolve(project.entries.clone())? } else { Vec::new() };
+        if let Some(pattern) = self.item.iter().find(|pattern| !items.iter().any(|item| matches(pattern, &item.name))) {
+            let names = || items.iter().map(|item| item.name.as_str());
+            let error = Diagnostic::error("cli::usage", format!("no item is called `{pattern}`"));
+            return Err(vec![error.with_help(format!("the items are: {}", names().collect::<Vec<_>>().join(", "))).suggesting(pattern, names())]);
+        }
+        items.retain(|item| self.wants(&item.name));
+        items.extend(resolve(own)?);
+        let is_assumed = |item: &Item| matches!(item.goal, crate::compile::GoalText::Ltl { .. } | crate::compile::GoalText::Progress { .. });
+        if self.assume.is_some() && !items.iter().any(is_assumed) {
+            return Err(vec![Diagnostic::error("cli::usage", "`--assume` goes only with an `ltl` or `progress` item")]);
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,78 @@
+//! The command line: flags, printing, progress and exit status. A command has a file of its own.
+
+mod check;
+mod flags;
+mod model;
+mod output;
+mod progress;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::diagnostic::Diagnostic;
+
+/// The exit status, or the errors that make it 2.
+type Status = Result<u8, Vec<Diagnostic>>;
+
+/// Checks µITRON designs drawn as UML classes and state machines.
+///
+/// `uml2check PATH` is short for `uml2check check PATH`. Exit status: 0 if every verdict is as expected; 1 if one is
+/// not; 2 for bad input or usage; 3 if a limit ended a search and nothing else is wrong.
+#[derive(Parser)]
+#[command(version, arg_required_else_help = true, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Verify a model, a project, or a Timed CSP script
+    Check(Box<check::Arguments>),
+    /// Check the state-generation rule and look for slips, without searching
+    Lint(model::LintArguments),
+    /// Print the model as JSON
+    Import(model::ImportArguments),
+    /// Print the model as JSON, with the states that the rule asks for generated
+    Split(model::SplitArguments),
+}
+
+impl Command {
+    fn run(self) -> Status {
+        match self {
+            Self::Check(arguments) => check::run(&arguments),
+            Self::Lint(arguments) => model::lint(&arguments),
+            Self::Import(arguments) => model::import(&arguments),
+            Self::Split(arguments) => model::split(&arguments),
+        }
+    }
+}
+
+/// Puts `check` before a first argument that is no command. A slip for a command's name is left for clap to correct.
+fn with_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = arguments.get(1) else { return arguments };
+    let (cli, text) = (Cli::command(), first.to_string_lossy());
+    let commands = || cli.get_subcommands().map(clap::Command::get_name).chain(["help", "--help", "-h", "--version", "-V"]);
+    let is_slip = !std::path::Path::new(first).exists() && !text.starts_with('-') && crate::diagnostic::nearest(&text, commands()).is_some();
+    if !is_slip && !commands().any(|command| command == text) {
+        arguments.insert(1, "check".into());
+    }
+    arguments
+}
+
+/// Runs the program with this process's arguments.
+pub fn main() -> ExitCode {
+    let arguments = with_command(std::env::args_os().collect());
+    let wants_json = arguments.iter().any(|argument| argument == "--json");
+    let status = match Cli::try_parse_from(arguments) {
+        Ok(cli) => crate::with_deep_stack(|| cli.command.run()),
+        Err(error) if wants_json && error.use_stderr() => {
+            let text = error.to_string();
+            Err(vec![Diagnostic::error("cli::usage", text.lines().next().unwrap_or_default().trim_start_matches("error: "))])
+        }
+        Err(error) => error.exit(),
+    };
+    status.unwrap_or_else(|errors| output::report(&crate::Report::new(errors, Vec::new()), wants_json, false)).into()
+}

@@ -1,0 +1,69 @@
+//! `lint`, `import` and `split`: the commands that look at a model without searching it.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::Design;
+use super::{Status, output};
+use crate::diagnostic::has_errors;
+use crate::project::Project;
+use crate::results::Report;
+use crate::verify::compile_items;
+
+#[derive(Args)]
+pub struct LintArguments {
+    #[command(flatten)]
+    design: Design,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct ImportArguments {
+    /// A model, a project file or its folder
+    #[arg(default_value = ".", hide_default_value = true)]
+    path: PathBuf,
+}
+
+#[derive(Args)]
+pub struct SplitArguments {
+    #[command(flatten)]
+    design: Design,
+}
+
+pub fn lint(LintArguments { design, json }: &LintArguments) -> Status {
+    let diagnostics = if design.is_script() {
+        crate::csp::load(&design.path).err().unwrap_or_default()
+    } else {
+        let project = design.load()?;
+        compile_items(&project, &project.items_of(&project.entries, &design.options())?).1
+    };
+    let (errors, all) = (diagnostics.iter().filter(|found| found.is_error()).count(), diagnostics.len());
+    let status = output::report(&Report::new(diagnostics, Vec::new()), *json, false);
+    let counted = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+    if !json {
+        output::text(&format!("{}, {}.\n", counted(errors, "error"), counted(all - errors, "warning")));
+    }
+    Ok(status)
+}
+
+pub fn import(arguments: &ImportArguments) -> Status {
+    let project = Project::read(&arguments.path)?;
+    output::diagnostics(&project.warnings);
+    output::json(&project.model);
+    Ok(0)
+}
+
+pub fn split(SplitArguments { design }: &SplitArguments) -> Status {
+    let project = design.load()?;
+    let options = crate::project::Options { split: Some(true), ..design.options().over(&project.options) };
+    let variant = crate::verify::compile_model(&project, &options);
+    if has_errors(&variant.diagnostics) {
+        return Err(variant.diagnostics);
+    }
+    output::diagnostics(&variant.diagnostics);
+    output::json(&project.model);
+    Ok(0)
+}

@@ -1,0 +1,42 @@
+//! Ctrl-C, and one line on the terminal that follows a long search.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bytesize::ByteSize;
+
+use crate::report::grouped;
+use crate::search::Statistics;
+use crate::verify::Control;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_SHOWN: AtomicBool = AtomicBool::new(false);
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+fn show(statistics: &Statistics) {
+    let seconds = statistics.elapsed.as_secs_f64();
+    if seconds >= 1.0 {
+        let (states, rate) = (grouped(statistics.states), grouped((statistics.states as f64 / seconds) as u64));
+        let _ = write!(std::io::stderr(), "{CLEAR_LINE}{states} states, {rate} a second, depth {}, {}", statistics.depth, ByteSize(statistics.bytes));
+        IS_SHOWN.store(true, Relaxed);
+    }
+}
+
+/// The first Ctrl-C during `work` ends its searches as inconclusive; the second ends the program.
+pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        let _ = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Relaxed) {
+                std::process::exit(130);
+            }
+        });
+    });
+    let is_watched = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let result = work(Control { interrupted: &INTERRUPTED, progress: is_watched.then_some(&show) });
+    if IS_SHOWN.swap(false, Relaxed) {
+        let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
+    }
+    result
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    uml2check::run_command_line()
+}

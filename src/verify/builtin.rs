@@ -1,0 +1,79 @@
+//! The built-in engine: which items share an exploration, and with which reductions.
+
+use std::time::Instant;
+
+use super::judge::{self, Exploration};
+use super::queries::{Asker, counts_steps};
+use super::variant::grouped;
+use super::{Control, Job, worst_case};
+use crate::exec::{Compilation, Executable};
+use crate::lower::{self, lower};
+use crate::machine::{Expr, Goal, Machine};
+use crate::reduce::{Preserve, Reduced, prepare};
+use crate::results::ItemResult;
+use crate::search::{Query, check_chains};
+
+/// What an item needs of an exploration.
+#[derive(Clone, Copy, PartialEq)]
+struct Needs {
+    preserve: Preserve,
+    hurries_clock: bool,
+}
+
+fn needs(machine: &Machine, job: Job<'_>) -> Needs {
+    let has_instances = machine.classes.iter().any(|class| class.selected && class.instances > 1);
+    let preserve = match job.goal {
+        _ if !job.item.options.reduces() => Preserve::Everything,
+        Goal::Progress { .. } | Goal::Ltl { .. } => Preserve::Runs,
+        // Without instances there is no symmetry to lose, and `stuck` can share the exploration.
+        Goal::Stuck => Preserve::Prospects,
+        _ if !has_instances => Preserve::Prospects,
+        _ => Preserve::States,
+    };
+    Needs { preserve, hurries_clock: job.item.options.reduces() && !counts_steps(job.goal) }
+}
+
+/// An observer, or a fault in a property, would change what the others see.
+fn stands_alone(goal: &Goal) -> bool {
+    let mut may_fault = false;
+    goal.expressions().into_iter().for_each(|expr| expr.visit(&mut |part| may_fault |= matches!(part, Expr::Checked(..) | Expr::NonZero(..))));
+    may_fault || matches!(goal, Goal::Deadline { .. } | Goal::Refines(_))
+}
+
+/// One result for each job, in order.
+pub fn verify(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>) -> Vec<ItemResult> {
+    let sharing = |&position: &usize| {
+        let (job, options) = (jobs[position], &jobs[position].item.options);
+        (needs(machine, job), stands_alone(job.goal).then_some(position), options.threads, options.max_memory, options.timeout)
+    };
+    let mut results = vec![ItemResult::default(); jobs.len()];
+    for group in grouped(0..jobs.len(), sharing) {
+        let own = match group.iter().map(|&position| jobs[position]).collect::<Vec<_>>()[..] {
+            [job @ Job { goal: Goal::Deadline { within: None, .. }, .. }] => vec![worst_case::measure(machine, job, control)],
+            ref jobs => explore(machine, jobs, control, |exploration, asker, outcomes| exploration.judge(asker, outcomes)),
+        };
+        group.into_iter().zip(own).for_each(|(position, result)| results[position] = result);
+    }
+    results
+}
+
+/// Searches once for all the jobs, and gives `judge` the outcomes of each: of its chain, and then of its doubts.
+pub(super) fn explore<T>(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>, judge: impl Fn(&Exploration<'_, '_>, Asker<'_>, &[judge::Outcomes]) -> T) -> Vec<T> {
+    let (started, Needs { preserve, hurries_clock }) = (Instant::now(), needs(machine, jobs[0]));
+    let goals: Vec<&Goal> = jobs.iter().map(|job| job.goal).collect();
+    let lowered = lower(machine, &goals, lower::Options { hurries_clock });
+    let prepared = prepare(&lowered, preserve);
+    let executable = Executable::new(&prepared.program, Compilation::default());
+    let system = Reduced::new(&lowered, &prepared, &executable);
+    let askers = jobs.iter().zip(&lowered.questions.first_of_goal).map(|(&job, &first)| Asker { job, questions: &lowered.questions, first });
+    let chains_of = |asker: Asker<'_>| -> Vec<Vec<Query>> {
+        let chain = asker.chain();
+        let of_doubts = asker.doubts().into_iter().map(|doubt| [&chain[..], &[doubt.query]].concat());
+        [chain.clone()].into_iter().chain(of_doubts).collect()
+    };
+    let chains: Vec<_> = askers.clone().map(chains_of).collect();
+    let (limits, preparation) = (control.limits(&jobs[0].item.options), started.elapsed());
+    let mut outcomes = check_chains(&system, &chains.concat(), &limits).into_iter();
+    let exploration = Exploration { lowered: &lowered, system: &system, limits: &limits, preparation, hurries_clock };
+    askers.zip(&chains).map(|(asker, own)| judge(&exploration, asker, &outcomes.by_ref().take(own.len()).collect::<Vec<_>>())).collect()
+}

@@ -1,0 +1,54 @@
+//! What a result must admit to: whatever was abstracted, left out or approximated.
+
+use indexmap::IndexSet;
+
+use super::Variant;
+use crate::lower::Lowered;
+use crate::project::Project;
+use crate::trace::listed;
+
+/// Warnings that say that the machine is not quite what was drawn.
+const ADMISSIONS: [&str; 3] = ["import::dropped", "model::approximated", "model::unknown-type"];
+
+pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
+    let (machine, mut caveats) = (&variant.machine, IndexSet::new());
+    for abstracted in &machine.abstracted {
+        let site = &machine.sites[abstracted.site];
+        let text = site.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        caveats.insert(match abstracted.is_guard {
+            true => format!("Abstracted in {}: the guard `{text}` may be true or false.", site.element),
+            false => format!("Abstracted in {}: the action `{text}` does nothing.", site.element),
+        });
+    }
+    if machine.abstracted.iter().any(|abstracted| abstracted.is_guard) {
+        caveats.insert("An object that waits for an abstracted guard counts as able to step, so it is never reported as deadlocked or stuck.".to_owned());
+    }
+    let left_out: Vec<&str> = machine.classes.iter().filter(|class| !class.selected && !project.is_specification(&class.name)).map(|class| class.name.as_str()).collect();
+    if !left_out.is_empty() {
+        caveats.insert(format!("Left out: {}.", listed(left_out)));
+    }
+    if !machine.ticks {
+        caveats.insert("Time is abstract: any pending timeout may expire at any step.".to_owned());
+    }
+    let admissions = variant.diagnostics.iter().filter(|found| ADMISSIONS.contains(&found.code.as_str()));
+    caveats.extend(admissions.map(|found| format!("Not as drawn: {}.", found.message)));
+    caveats.into_iter().collect()
+}
+
+/// Scaling is exact if everything happens when some count runs out. Otherwise an event could fall between two steps.
+pub fn of_clock(lowered: &Lowered<'_>) -> Vec<String> {
+    let design = &lowered.design;
+    let picks_its_moment = |object: &crate::lower::Object<'_>| {
+        let class = object.class;
+        let is_sporadic = class.handler().is_some() && !design.kernel.timers.contains_key(&(object.class_number, object.instance));
+        is_sporadic
+            || class.steps.iter().any(|step| !step.certain || (class.process().is_some() && !step.urgent && step.timer.is_none()))
+            || class.receptions().iter().any(|reception| reception.from_environment)
+            || class.duration.iter().flat_map(|duration| &duration.states).any(|state| state.1 < state.2)
+    };
+    let caveat = format!(
+        "The clock moved in steps of {} ticks, which divide every delay; events between those steps were not tried. `--no-reduction` tries every tick.",
+        design.grain
+    );
+    (design.grain > 1 && design.objects.iter().any(picks_its_moment)).then_some(caveat).into_iter().collect()
+}

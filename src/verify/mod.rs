@@ -1,0 +1,83 @@
+//! Items to results.
+
+mod builtin;
+mod caveats;
+mod judge;
+mod queries;
+mod script;
+mod specification;
+mod variant;
+mod worst_case;
+
+use std::sync::atomic::AtomicBool;
+
+pub use script::verify_script;
+pub use variant::{Variant, compile_items, compile_model};
+
+use crate::diagnostic::has_errors;
+use crate::machine::Goal;
+use crate::project::{Item, Options, Project};
+use crate::results::{ItemResult, Report};
+use crate::search::{Limits, Progress};
+
+/// How the caller follows and stops a verification.
+#[derive(Clone, Copy)]
+pub struct Control<'a> {
+    pub interrupted: &'a AtomicBool,
+    pub progress: Option<Progress<'a>>,
+}
+
+/// An item, with what it asks resolved against a machine.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub item: &'a Item,
+    pub goal: &'a Goal,
+}
+
+impl Job<'_> {
+    /// Inconclusive, until more is known.
+    pub fn blank_result(&self, engine: &str) -> ItemResult {
+        let Item { name, property, expect, .. } = self.item.clone();
+        ItemResult { name, property, expect, engine: engine.to_owned(), ..ItemResult::default() }
+    }
+}
+
+/// Verifies nothing if any item has an error.
+pub fn verify(project: &Project, items: &[Item], control: Control<'_>) -> Report {
+    let (variants, diagnostics) = compile_items(project, items);
+    if has_errors(&diagnostics) {
+        return Report::new(diagnostics, Vec::new());
+    }
+    let mut results = Vec::new();
+    for variant in &variants {
+        let jobs: Vec<Job<'_>> = variant.goals.iter().map(|(item, goal)| Job { item: &items[*item], goal }).collect();
+        for (mut result, (position, _)) in builtin::verify(&variant.machine, &jobs, control).into_iter().zip(&variant.goals) {
+            result.caveats.splice(0..0, caveats::of_variant(project, variant));
+            results.push((*position, result));
+        }
+    }
+    results.sort_by_key(|result| result.0);
+    Report::new(diagnostics, results.into_iter().map(|result| result.1).collect())
+}
+
+/// Four fifths of the memory that is free, in the machine or in the container.
+fn default_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let of_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    // A platform that does not say gives 0.
+    Some(system.available_memory().min(of_container) / 5 * 4).filter(|&bytes| bytes > 0).unwrap_or(4 << 30)
+}
+
+impl<'a> Control<'a> {
+    pub fn limits(self, options: &Options) -> Limits<'a> {
+        const MOST_THREADS: usize = 256;
+        Limits {
+            threads: options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MOST_THREADS),
+            max_memory: options.max_memory.map_or_else(default_memory, |size| size.as_u64()),
+            timeout: options.timeout.map(|timeout| timeout.0),
+            interrupted: self.interrupted,
+            progress: self.progress,
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The assertions of a Timed CSP script, as items.
+
+use std::path::Path;
+
+use super::Control;
+use crate::csp::{self, Counterexample, Happening};
+use crate::project::Options;
+use crate::results::{ItemResult, Report, Snapshot, Step, Trace, Verdict, Violation};
+
+/// Checks the assertions whose text `is_wanted`.
+pub fn verify_script(path: &Path, is_wanted: impl Fn(&str) -> bool, options: &Options, control: Control<'_>) -> Report {
+    let script = match csp::load(path) {
+        Ok(script) => script,
+        Err(errors) => return Report::new(errors, Vec::new()),
+    };
+    let (limits, mut items) = (control.limits(options), Vec::new());
+    for assertion in script.assertions().iter().filter(|assertion| is_wanted(&assertion.text)) {
+        let checked = match script.check(assertion, &limits) {
+            Ok(checked) => checked,
+            Err(error) => return Report::new(vec![*error], Vec::new()),
+        };
+        let (text, expect) = (&assertion.text, if assertion.negated { Verdict::Violated } else { Verdict::Holds });
+        let mut result = ItemResult { name: text.clone(), property: text.clone(), expect, engine: "builtin".to_owned(), ..ItemResult::default() };
+        result.record(&checked.statistics);
+        match checked.verdict {
+            csp::Verdict::Holds => result.verdict = Verdict::Holds,
+            csp::Verdict::Inconclusive(stop) => result.stop(&stop, &limits),
+            csp::Verdict::Violated(counterexample) => tell(&mut result, &counterexample),
+        }
+        items.push(result);
+    }
+    Report::new(Vec::new(), items)
+}
+
+fn tell(result: &mut ItemResult, counterexample: &Counterexample) {
+    let at = |time| Snapshot { time: (counterexample.time > 0).then_some(time), ..Snapshot::default() };
+    let steps = counterexample.steps.iter().map(|(time, happening)| {
+        let (object, summary) = match happening {
+            Happening::Event(event) => ("event", event.clone()),
+            Happening::Hidden(event) => ("hidden", event.clone()),
+            Happening::Internal => ("hidden", "τ".to_owned()),
+        };
+        Step { object: object.to_owned(), summary, after: at(*time), ..Step::default() }
+    });
+    result.trace = Some(Trace { cycle_start: counterexample.cycle_start, initial: at(0), steps: steps.collect(), ..Trace::default() });
+    let (violation, cause) = match &counterexample.violation {
+        csp::Violation::Trace => (Violation::Refinement, "The specification does not allow this trace.".to_owned()),
+        csp::Violation::Refusal(offers) => (Violation::Refusal, format!("After this trace the process may offer only {{{}}}, and the specification must offer more.", offers.join(", "))),
+        csp::Violation::Deadlock => (Violation::Deadlock, "After this trace no event can ever happen.".to_owned()),
+        csp::Violation::Divergence => (Violation::Divergence, "After this trace hidden steps can go on for ever.".to_owned()),
+    };
+    result.fail(violation, cause);
+}

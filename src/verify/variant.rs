@@ -1,0 +1,72 @@
+//! Compiles a model once for each set of constants and options that its items ask for.
+
+use indexmap::IndexSet;
+
+use crate::compile::{Compiler, compile};
+use crate::diagnostic::{Diagnostic, Location, has_errors};
+use crate::machine::{Goal, Machine};
+use crate::project::{Item, Options, Project, set_constants};
+
+pub struct Variant {
+    pub machine: Machine,
+    /// Each with the position of its item.
+    pub goals: Vec<(usize, Goal)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+fn compile_with(project: &Project, options: &Options, location: Option<&Location>, resolve: impl FnOnce(&mut Compiler<'_>) -> Vec<(usize, Goal)>) -> Variant {
+    let mut model = std::borrow::Cow::Borrowed(&project.model);
+    let mut diagnostics = project.warnings.clone();
+    if !options.constants.is_empty() {
+        diagnostics.extend(set_constants(model.to_mut(), &options.constants, location));
+    }
+    let mut compiler = compile(&model, &options.for_compiler());
+    // Only a breach of the rule leaves a machine against which a property can be checked.
+    let is_whole = compiler.diagnostics.iter().all(|found| !found.is_error() || found.code.starts_with("rule::"));
+    let goals = if is_whole { resolve(&mut compiler) } else { Vec::new() };
+    let place = |found: Diagnostic| if found.location.is_none() && found.element.is_none() { found.at(location) } else { found };
+    diagnostics.extend(compiler.diagnostics.into_iter().map(place));
+    Variant { machine: compiler.machine, goals, diagnostics }
+}
+
+/// The machine without any item. `options` are those of the project file, and whatever overrides them.
+pub fn compile_model(project: &Project, options: &Options) -> Variant {
+    compile_with(project, options, None, |_| Vec::new())
+}
+
+/// The variants, and the diagnostics of all, each once.
+pub fn compile_items(project: &Project, items: &[Item]) -> (Vec<Variant>, Vec<Diagnostic>) {
+    let meaning = |item: &Item| (item.options.for_compiler(), item.options.constants.clone());
+    let variants: Vec<Variant> = (grouped(0..items.len(), |&item| meaning(&items[item])).into_iter())
+        .map(|group| {
+            let first = &items[group[0]];
+            compile_with(project, &first.options, first.location.as_ref(), |compiler| group.iter().filter_map(|&item| Some((item, resolve(compiler, &items[item])?))).collect())
+        })
+        .collect();
+    let mut diagnostics: Vec<_> = variants.iter().flat_map(|variant| variant.diagnostics.clone()).collect::<IndexSet<_>>().into_iter().collect();
+    if has_errors(&diagnostics) {
+        diagnostics.sort_by_key(|found| !found.is_error());
+    }
+    (variants, diagnostics)
+}
+
+fn resolve(compiler: &mut Compiler<'_>, item: &Item) -> Option<Goal> {
+    let goal = compiler.goal(&item.goal).and_then(|goal| match goal {
+        Goal::Refines(specification) => super::specification::determinise(specification).map(Goal::Refines).map_err(|error| error.at(item.location.as_ref())),
+        goal => Ok(goal),
+    });
+    goal.map_err(|error| compiler.diagnostics.push(error)).ok()
+}
+
+/// Gathers those with equal keys, in the order of their first members.
+pub(super) fn grouped<T, K: PartialEq>(all: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    for member in all {
+        let own = key(&member);
+        match groups.iter_mut().find(|group| group.0 == own) {
+            Some(group) => group.1.push(member),
+            None => groups.push((own, vec![member])),
+        }
+    }
+    groups.into_iter().map(|group| group.1).collect()
+}
