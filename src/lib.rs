@@ -1,22 +1,84 @@
 //! A model checker for µITRON designs drawn as UML classes and state machines.
+//!
+//! ```
+//! # fn main() -> Result<(), Vec<uml2check::Diagnostic>> {
+//! let project = uml2check::Project::load("samples/car-audio")?;
+//! assert!(project.lint().iter().all(|found| !found.is_error()));
+//! for item in project.verify().items {
+//!     assert_eq!(item.verdict, item.expect, "{}", item.name);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+#![warn(missing_docs)]
 
 mod annotate;
+mod cli;
 mod compile;
 mod csp;
 mod diagnostic;
+mod exec;
 mod import;
 mod itron;
+mod kernel;
 mod lang;
+mod lower;
 mod ltl;
 mod machine;
 mod model;
 mod page;
 mod picture;
-mod results;
-mod exec;
-mod kernel;
-mod lower;
 mod program;
+mod project;
+mod reduce;
+mod report;
+mod results;
 mod search;
+mod trace;
+mod verify;
 
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+#[doc(hidden)]
+pub use cli::main as run_command_line;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
+pub use project::Project;
+pub use results::{
+    Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Snapshot, Step, TaskState, TaskStatus,
+    Trace, Verdict, Violation,
+};
+
+impl Project {
+    /// Reads a model in any editor's format, a project file, or the `uml2check.toml` in a folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Vec<Diagnostic>> {
+        let path = path.as_ref();
+        with_deep_stack(|| Self::read(path))
+    }
+
+    /// The state-generation rule and the other static checks, for every item's options.
+    pub fn lint(&self) -> Vec<Diagnostic> {
+        self.with_items(|items| verify::compile_items(self, items).1).unwrap_or_else(|errors| errors)
+    }
+
+    /// Verifies every item. A bare model has the items `assertions`, `deadlock` and `stuck`.
+    pub fn verify(&self) -> Report {
+        let control = verify::Control { interrupted: &AtomicBool::new(false), progress: None };
+        self.with_items(|items| verify::verify(self, items, control))
+            .unwrap_or_else(|errors| Report::new(errors, Vec::new()))
+    }
+
+    fn with_items<T: Send>(&self, work: impl FnOnce(&[project::Item]) -> T + Send) -> Result<T, Vec<Diagnostic>> {
+        with_deep_stack(|| Ok(work(&self.items_of(&self.entries, &project::Options::default())?)))
+    }
+}
+
+/// The limits on nesting are set above real use, which is more than a thread's usual stack holds.
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    const STACK: usize = 256 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -38,8 +38,16 @@ fn check_script(Arguments { selection, design, .. }: &Arguments) -> Result<Repor
     let options = selection.options(design);
     let refuse = |message: &str| Err(vec![Diagnostic::error("cli::usage", message)]);
     if !selection.own_entries().is_empty() || design.options() != Default::default() || options.engine.is_some() {
-        return refuse("a CSP script is checked for its own assertions, by the built-in engine; flags about items and designs do not apply");
+        return refuse(
+            "a CSP script is checked for its own assertions, by the built-in engine; flags about items and designs do not apply",
+        );
     }
-    let report = progress::while_watching(|control| verify_script(&design.path, |text| selection.wants(text), &options, control));
-    if report.items.is_empty() && report.diagnostics.is_empty() { refuse("there is no such `assert` in the script") } else { Ok(report) }
+    let report = progress::while_watching(|control| {
+        verify_script(&design.path, |text| selection.wants(text), &options, control)
+    });
+    if report.items.is_empty() && report.diagnostics.is_empty() {
+        refuse("there is no such `assert` in the script")
+    } else {
+        Ok(report)
+    }
 }

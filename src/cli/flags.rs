@@ -123,7 +123,15 @@ fn matches(pattern: &str, name: &str) -> bool {
 impl Selection {
     pub fn options(&self, design: &Design) -> Options {
         let Self { fairness, engine, threads, max_memory, timeout, .. } = *self;
-        Options { fairness, engine, threads, max_memory, timeout, reduction: self.no_reduction.then_some(false), ..design.options() }
+        Options {
+            fairness,
+            engine,
+            threads,
+            max_memory,
+            timeout,
+            reduction: self.no_reduction.then_some(false),
+            ..design.options()
+        }
     }
 
     pub fn wants(&self, name: &str) -> bool {
@@ -136,7 +144,11 @@ impl Selection {
         let checks = self.check.iter().map(|&check| ItemEntry { check: Some(check), ..blank() });
         let invariants = self.invariant.iter().map(|text| ItemEntry { invariant: Some(text.clone()), ..blank() });
         let reachables = self.reachable.iter().map(|text| ItemEntry { reachable: Some(text.clone()), ..blank() });
-        checks.chain(invariants).chain(reachables).chain(self.ltl.iter().map(|text| ItemEntry { ltl: Some(text.clone()), ..blank() })).collect()
+        checks
+            .chain(invariants)
+            .chain(reachables)
+            .chain(self.ltl.iter().map(|text| ItemEntry { ltl: Some(text.clone()), ..blank() }))
+            .collect()
     }
 
     pub fn items(&self, project: &Project, design: &Design) -> Result<Vec<Item>, Vec<Diagnostic>> {
@@ -147,15 +159,22 @@ impl Selection {
             }
             project.items_of(&entries, &self.options(design))
         };
-        let mut items = if own.is_empty() || !self.item.is_empty() { resolve(project.entries.clone())? } else { Vec::new() };
+        let mut items =
+            if own.is_empty() || !self.item.is_empty() { resolve(project.entries.clone())? } else { Vec::new() };
         if let Some(pattern) = self.item.iter().find(|pattern| !items.iter().any(|item| matches(pattern, &item.name))) {
             let names = || items.iter().map(|item| item.name.as_str());
             let error = Diagnostic::error("cli::usage", format!("no item is called `{pattern}`"));
-            return Err(vec![error.with_help(format!("the items are: {}", names().collect::<Vec<_>>().join(", "))).suggesting(pattern, names())]);
+            return Err(vec![
+                error
+                    .with_help(format!("the items are: {}", names().collect::<Vec<_>>().join(", ")))
+                    .suggesting(pattern, names()),
+            ]);
         }
         items.retain(|item| self.wants(&item.name));
         items.extend(resolve(own)?);
-        let is_assumed = |item: &Item| matches!(item.goal, crate::compile::GoalText::Ltl { .. } | crate::compile::GoalText::Progress { .. });
+        let is_assumed = |item: &Item| {
+            matches!(item.goal, crate::compile::GoalText::Ltl { .. } | crate::compile::GoalText::Progress { .. })
+        };
         if self.assume.is_some() && !items.iter().any(is_assumed) {
             return Err(vec![Diagnostic::error("cli::usage", "`--assume` goes only with an `ltl` or `progress` item")]);
         }

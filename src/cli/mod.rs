@@ -54,8 +54,11 @@ impl Command {
 fn with_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
     let Some(first) = arguments.get(1) else { return arguments };
     let (cli, text) = (Cli::command(), first.to_string_lossy());
-    let commands = || cli.get_subcommands().map(clap::Command::get_name).chain(["help", "--help", "-h", "--version", "-V"]);
-    let is_slip = !std::path::Path::new(first).exists() && !text.starts_with('-') && crate::diagnostic::nearest(&text, commands()).is_some();
+    let commands =
+        || cli.get_subcommands().map(clap::Command::get_name).chain(["help", "--help", "-h", "--version", "-V"]);
+    let is_slip = !std::path::Path::new(first).exists()
+        && !text.starts_with('-')
+        && crate::diagnostic::nearest(&text, commands()).is_some();
     if !is_slip && !commands().any(|command| command == text) {
         arguments.insert(1, "check".into());
     }
@@ -70,7 +73,10 @@ pub fn main() -> ExitCode {
         Ok(cli) => crate::with_deep_stack(|| cli.command.run()),
         Err(error) if wants_json && error.use_stderr() => {
             let text = error.to_string();
-            Err(vec![Diagnostic::error("cli::usage", text.lines().next().unwrap_or_default().trim_start_matches("error: "))])
+            Err(vec![Diagnostic::error(
+                "cli::usage",
+                text.lines().next().unwrap_or_default().trim_start_matches("error: "),
+            )])
         }
         Err(error) => error.exit(),
     };

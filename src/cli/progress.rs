@@ -18,7 +18,12 @@ fn show(statistics: &Statistics) {
     let seconds = statistics.elapsed.as_secs_f64();
     if seconds >= 1.0 {
         let (states, rate) = (grouped(statistics.states), grouped((statistics.states as f64 / seconds) as u64));
-        let _ = write!(std::io::stderr(), "{CLEAR_LINE}{states} states, {rate} a second, depth {}, {}", statistics.depth, ByteSize(statistics.bytes));
+        let _ = write!(
+            std::io::stderr(),
+            "{CLEAR_LINE}{states} states, {rate} a second, depth {}, {}",
+            statistics.depth,
+            ByteSize(statistics.bytes)
+        );
         IS_SHOWN.store(true, Relaxed);
     }
 }

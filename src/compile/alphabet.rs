@@ -20,40 +20,72 @@ fn letters(machine: &Machine, reception: &Reception) -> Vec<Letter> {
             if !reception.chosen.contains(parameter) {
                 return vec![(arguments, [shown, vec!["_".to_owned()]].concat())];
             }
-            let with = |value| ([&arguments[..], &[(position, value)]].concat(), [&shown[..], &[machine.show_value(ty, value)]].concat());
+            let with = |value| {
+                (
+                    [&arguments[..], &[(position, value)]].concat(),
+                    [&shown[..], &[machine.show_value(ty, value)]].concat(),
+                )
+            };
             (ty.range.low..=ty.range.high).map(with).collect()
         };
         combinations = combinations.into_iter().flat_map(extended).collect();
     }
-    let name = |shown: Vec<String>| if shown.is_empty() { signal.name.clone() } else { format!("{}({})", signal.name, shown.join(", ")) };
-    combinations.into_iter().map(|(arguments, shown)| Letter { name: name(shown), signal: Some(reception.signal), arguments }).collect()
+    let name = |shown: Vec<String>| {
+        if shown.is_empty() { signal.name.clone() } else { format!("{}({})", signal.name, shown.join(", ")) }
+    };
+    combinations
+        .into_iter()
+        .map(|(arguments, shown)| Letter { name: name(shown), signal: Some(reception.signal), arguments })
+        .collect()
 }
 
 impl Compiler<'_> {
     /// A specification whose automaton is still to be made.
-    pub(super) fn alphabet(&mut self, class: &PropertyText, visible: &IndexMap<String, String>) -> Resolved<Specification> {
+    pub(super) fn alphabet(
+        &mut self,
+        class: &PropertyText,
+        visible: &IndexMap<String, String>,
+    ) -> Resolved<Specification> {
         let error = |code: &str, message: String| class.element().mark(Diagnostic::error(code, message));
-        let alone = compile(self.model, &Options { classes: Some(vec![class.text.clone()]), abstracts: false, ..self.options.clone() });
+        let alone = compile(
+            self.model,
+            &Options { classes: Some(vec![class.text.clone()]), abstracts: false, ..self.options.clone() },
+        );
         let Some(number) = alone.machine.classes.iter().position(|other| other.selected) else {
             let known = self.model.classes.iter().map(|other| other.name.as_str());
-            return Err(error(UNKNOWN_NAME, format!("the model has no class `{}`", class.text)).suggesting(&class.text, known));
+            return Err(
+                error(UNKNOWN_NAME, format!("the model has no class `{}`", class.text)).suggesting(&class.text, known)
+            );
         };
         alone.diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(()), Err)?;
-        let (machine, mut specification) = (alone.machine, Specification { name: class.text.clone(), ..Specification::default() });
+        let (machine, mut specification) =
+            (alone.machine, Specification { name: class.text.clone(), ..Specification::default() });
         let declared = &machine.classes[number];
         if declared.process().is_none() || declared.instances > 1 || self.machine.classes[number].selected {
-            return Err(error("model::bad-value", format!("the specification `{}` must be a process with one instance, and not among `classes`", class.text)));
+            return Err(error(
+                "model::bad-value",
+                format!(
+                    "the specification `{}` must be a process with one instance, and not among `classes`",
+                    class.text
+                ),
+            ));
         }
         let triggers: Vec<_> = declared.receptions().iter().filter(|reception| reception.from_environment).collect();
         let names = || triggers.iter().map(|reception| machine.signals[reception.signal].name.as_str());
         if let Some(unknown) = visible.keys().find(|key| !names().any(|name| name == *key)) {
-            return Err(error(UNKNOWN_NAME, format!("`{}` has no trigger `{unknown}`", class.text)).suggesting(unknown, names()));
+            return Err(error(UNKNOWN_NAME, format!("`{}` has no trigger `{unknown}`", class.text))
+                .suggesting(unknown, names()));
         }
         for (reception, name) in triggers.iter().zip(names()) {
             let meaning = visible.get(name).map_or(name, |meaning| meaning.trim());
             let seen = self.visible(&PropertyText { text: meaning.to_owned(), ..class.clone() })?;
             if !reception.chosen.is_empty() && (meaning != name || !matches!(seen, Visible::Signal(_))) {
-                return Err(error("model::bad-value", format!("the specification reads the arguments of `{name}`, so that must stand for the signal itself")));
+                return Err(error(
+                    "model::bad-value",
+                    format!(
+                        "the specification reads the arguments of `{name}`, so that must stand for the signal itself"
+                    ),
+                ));
             }
             for letter in letters(&machine, reception) {
                 specification.visible.push((seen, specification.letters.len()));
@@ -61,7 +93,10 @@ impl Compiler<'_> {
             }
         }
         if specification.letters.len() > MOST_LETTERS {
-            return Err(error(LIMIT, format!("the specification has more than {MOST_LETTERS} combinations of triggers and arguments")));
+            return Err(error(
+                LIMIT,
+                format!("the specification has more than {MOST_LETTERS} combinations of triggers and arguments"),
+            ));
         }
         if machine.ticks && declared.process().is_some_and(|process| !process.timers.is_empty()) {
             specification.visible.push((Visible::Tick, specification.letters.len()));
@@ -72,12 +107,23 @@ impl Compiler<'_> {
 
     fn visible(&mut self, meaning: &PropertyText) -> Resolved<Visible> {
         let text = meaning.text.as_str();
-        let (name, argument) = text.split_once('(').map_or((text, ""), |(name, rest)| (name.trim(), rest.trim_end_matches(')').trim()));
+        let (name, argument) =
+            text.split_once('(').map_or((text, ""), |(name, rest)| (name.trim(), rest.trim_end_matches(')').trim()));
         let is_used = |signal: &usize| {
             let mut sends = false;
             let blocks = self.machine.classes.iter().flat_map(crate::machine::Class::blocks);
-            blocks.for_each(|block| crate::machine::visit(block, &mut |stmt| sends |= matches!(stmt, crate::machine::Stmt::Send { signal: sent, .. } if sent == signal)));
-            sends || self.machine.classes.iter().flat_map(crate::machine::Class::receptions).any(|reception| reception.signal == *signal)
+            blocks.for_each(|block| {
+                crate::machine::visit(block, &mut |stmt| {
+                    sends |= matches!(stmt, crate::machine::Stmt::Send { signal: sent, .. } if sent == signal)
+                })
+            });
+            sends
+                || self
+                    .machine
+                    .classes
+                    .iter()
+                    .flat_map(crate::machine::Class::receptions)
+                    .any(|reception| reception.signal == *signal)
         };
         if let Some(signal) = self.signals.get(text).copied().filter(is_used) {
             return Ok(Visible::Signal(signal));
@@ -92,11 +138,16 @@ impl Compiler<'_> {
             return Ok(Visible::Call { operation: service.operation, object });
         }
         let help = "say what it stands for, as in `visible = { put = \"Sender@Loaded\", get = \"rcv_mbx(BOX)\" }`";
-        let unknown = error(format!("`{text}` is no signal that the design uses, no service call and no `Object@State`")).with_help(help);
+        let unknown =
+            error(format!("`{text}` is no signal that the design uses, no service call and no `Object@State`"))
+                .with_help(help);
         let Some((class, state)) = text.split_once('@') else { return Err(unknown) };
         // Without an index, it means any instance.
         let any_instance = !class.contains('[');
-        let (expr, scope) = self.parse(&PropertyText { text: if any_instance { format!("{class}[0]@{state}") } else { text.to_owned() }, ..meaning.clone() })?;
+        let (expr, scope) = self.parse(&PropertyText {
+            text: if any_instance { format!("{class}[0]@{state}") } else { text.to_owned() },
+            ..meaning.clone()
+        })?;
         match self.expression(&expr, &scope)? {
             Expr::InState { object, vertex, .. } if let Some(index) = object.index.constant() => {
                 Ok(Visible::Entry { class: object.of, instance: (!any_instance).then_some(index as usize), vertex })

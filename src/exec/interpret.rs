@@ -112,10 +112,13 @@ impl<'p> Interpreter<'p> {
             match stmt {
                 Stmt::Set(temp, value) => self.temps[*temp] = self.value(value),
                 Stmt::Store(variable, index, value) => {
-                    let (cell, value) = (self.first[*variable] + self.value(index) as usize, self.stored(*variable, value));
+                    let (cell, value) =
+                        (self.first[*variable] + self.value(index) as usize, self.stored(*variable, value));
                     self.undo.push((cell, std::mem::replace(&mut self.cells[cell], value)));
                 }
-                Stmt::If(condition, then, otherwise) => self.block(if self.value(condition) != 0 { then } else { otherwise }, emit)?,
+                Stmt::If(condition, then, otherwise) => {
+                    self.block(if self.value(condition) != 0 { then } else { otherwise }, emit)?
+                }
                 Stmt::Switch(value, cases, otherwise) => {
                     let case = cases.binary_search_by_key(&self.value(value), |case| case.0);
                     self.block(case.map_or(otherwise, |case| &cases[case].1), emit)?;
@@ -126,7 +129,9 @@ impl<'p> Interpreter<'p> {
                     }
                 }
                 Stmt::Choose(temp, count) => self.temps[*temp] = self.choices.choose(self.value(count)),
-                Stmt::Scope(body) => self.block(body, emit).or_else(|jump| if let Jump::Exit = jump { Ok(()) } else { Err(jump) })?,
+                Stmt::Scope(body) => {
+                    self.block(body, emit).or_else(|jump| if let Jump::Exit = jump { Ok(()) } else { Err(jump) })?
+                }
                 Stmt::Call(procedure) => self.block(&self.program.procedures[*procedure], emit)?,
                 Stmt::Step(label, body) => self.step(*label, body, emit),
                 Stmt::Exit => return Err(Jump::Exit),
@@ -134,7 +139,9 @@ impl<'p> Interpreter<'p> {
                 Stmt::Fault => return Err(Jump::Fault),
                 Stmt::Progress => self.flags |= Label::PROGRESS,
                 Stmt::Cover(position) => self.covered[*position] = true,
-                Stmt::Note(note, values) => self.notes.push((*note, values.iter().map(|value| self.value(value)).collect())),
+                Stmt::Note(note, values) => {
+                    self.notes.push((*note, values.iter().map(|value| self.value(value)).collect()))
+                }
                 Stmt::Forget(_) => {}
             }
         }

@@ -41,7 +41,11 @@ pub struct Layout {
 
 /// The position of each variable's first element, among the elements of all.
 pub fn first_cells(program: &Program) -> Vec<usize> {
-    program.variables.iter().scan(0, |next, variable| Some(std::mem::replace(next, *next + variable.initial.len()))).collect()
+    program
+        .variables
+        .iter()
+        .scan(0, |next, variable| Some(std::mem::replace(next, *next + variable.initial.len())))
+        .collect()
 }
 
 /// For each variable: whether an index into it is not a constant.
@@ -85,7 +89,8 @@ impl Words {
 impl Layout {
     pub fn new(program: &Program) -> Self {
         let (indexed, mut words) = (indexed_at_run_time(program), Words(Vec::new()));
-        let mut layout = Self { fields: Vec::new(), first: first_cells(program), per_word: vec![None; indexed.len()], bits: 0 };
+        let mut layout =
+            Self { fields: Vec::new(), first: first_cells(program), per_word: vec![None; indexed.len()], bits: 0 };
         for (number, variable) in program.variables.iter().enumerate() {
             let (bits, length) = (64 - variable.range.span().leading_zeros(), variable.initial.len());
             let together = match bits as usize {
@@ -103,7 +108,12 @@ impl Layout {
                     }
                     _ => words.allocate(count * bits),
                 };
-                layout.fields.extend((0..count).map(|index| Field { word, shift: shift + index * bits, bits, low: variable.range.low }));
+                layout.fields.extend((0..count).map(|index| Field {
+                    word,
+                    shift: shift + index * bits,
+                    bits,
+                    low: variable.range.low,
+                }));
             }
         }
         layout.bits = words.0.last().map_or(0, |&last| (words.0.len() - 1) * 64 + last as usize);

@@ -85,7 +85,12 @@ impl TransitionSystem for Executable<'_> {
     }
 
     fn expander(&self) -> Box<dyn Expander + '_> {
-        Box::new(Runner { executable: self, interpreter: Interpreter::new(self.program), scratch: Scratch::new(self.program), words: vec![0; self.width()] })
+        Box::new(Runner {
+            executable: self,
+            interpreter: Interpreter::new(self.program),
+            scratch: Scratch::new(self.program),
+            words: vec![0; self.width()],
+        })
     }
 }
 
@@ -143,6 +148,8 @@ impl Drop for Runner<'_, '_> {
         for (position, all) in covered.iter_mut().enumerate() {
             *all |= self.interpreter.covered[position] || self.scratch.has_covered(position);
         }
-        self.executable.cut_short.fetch_or(self.interpreter.choices.cut_short || self.scratch.choices.cut_short, Relaxed);
+        self.executable
+            .cut_short
+            .fetch_or(self.interpreter.choices.cut_short || self.scratch.choices.cut_short, Relaxed);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{FIRST_WAIT, RESULTS, HandlerTimer, Kernel, Object, Queue, Task, Wait};
+use super::{FIRST_WAIT, HandlerTimer, Kernel, Object, Queue, RESULTS, Task, Wait};
 use crate::itron::{Operation, Waiting};
 use crate::lang::Interval;
 use crate::machine::{Call, KernelObject, Machine, Subject, instance_name};
@@ -46,7 +46,8 @@ impl<'m> Kernel<'m> {
     fn objects_of(&self, call: &Call, id: Interval) -> Vec<usize> {
         let Subject::Object(object) = &call.subject else { return Vec::new() };
         let indices = object.index.range(self.machine, id);
-        let instances = (0..self.machine.kernel[object.of].instances).filter(|&instance| indices.contains(instance as i64));
+        let instances =
+            (0..self.machine.kernel[object.of].instances).filter(|&instance| indices.contains(instance as i64));
         instances.map(|instance| self.object_at(object.of, instance)).collect()
     }
 
@@ -61,7 +62,14 @@ impl<'m> Kernel<'m> {
             };
             for queue in queues {
                 let arguments = call.values.iter().map(|value| value.range(self.machine, id).constant()).collect();
-                waits.push(Wait { call, queue, arguments, resume: b.declare(), result: b.temp(RESULTS), release: b.declare() });
+                waits.push(Wait {
+                    call,
+                    queue,
+                    arguments,
+                    resume: b.declare(),
+                    result: b.temp(RESULTS),
+                    release: b.declare(),
+                });
             }
         }
         waits.sort_by_key(|wait| wait.queue);
@@ -122,9 +130,17 @@ impl<'m> Kernel<'m> {
         let timer = if self.machine.ticks {
             let first = if phase == 0 { period } else { phase };
             let countdown = b.scalar(Interval::new(0, i32::MAX.into()), if handler.autostart { first } else { 0 });
-            HandlerTimer { countdown, pending: b.scalar(Interval::BOOL, (handler.autostart && phase == 0).into()), period }
+            HandlerTimer {
+                countdown,
+                pending: b.scalar(Interval::BOOL, (handler.autostart && phase == 0).into()),
+                period,
+            }
         } else {
-            HandlerTimer { countdown: b.counter(0), pending: b.scalar(Interval::BOOL, handler.autostart.into()), period }
+            HandlerTimer {
+                countdown: b.counter(0),
+                pending: b.scalar(Interval::BOOL, handler.autostart.into()),
+                period,
+            }
         };
         self.timers.insert((class, instance), timer);
     }
@@ -135,7 +151,8 @@ impl<'m> Object<'m> {
         let most = if declared.kind == KernelKind::Eventflag { Interval::UINT32.high } else { declared.capacity };
         let is_queue = matches!(declared.kind, KernelKind::Dataqueue | KernelKind::Mailbox) && declared.capacity > 0;
         let cells = if is_queue { declared.capacity as usize } else { 0 };
-        let lowest = if is_queue && declared.message_order == Order::Priority { machine.limits.message_priority } else { 1 };
+        let lowest =
+            if is_queue && declared.message_order == Order::Priority { machine.limits.message_priority } else { 1 };
         let may_be_missing = !declared.created || machine.calls(Operation::Delete);
         Self {
             declared,

@@ -20,7 +20,8 @@ impl Kernel<'_> {
     pub(super) fn set_flag(&self, b: &mut Builder, r: &Request<'_>, number: usize) {
         let (flag, queue) = (&self.objects[number], Queue::Waiters(number));
         b.store(flag.count, flag.count.get().bit_or(flag_bits(&r.values[0])));
-        let is_satisfied = |task: &Task<'_>| satisfies(&flag.count.get(), &task.argument(queue, 0), &task.argument(queue, 1));
+        let is_satisfied =
+            |task: &Task<'_>| satisfies(&flag.count.get(), &task.argument(queue, 0), &task.argument(queue, 1));
         let next = self.first(queue, is_satisfied);
         let release_next = |b: &mut Builder| {
             self.with_task(b, &next, queue, |b, task| {

@@ -49,7 +49,10 @@ impl Kernel<'_> {
         let (queue, forces) = (&self.objects[number], r.call.service.operation == Operation::ForceSendData);
         r.fail_if(b, forces && queue.declared.capacity == 0, E_ILUSE);
         self.hand_to_receiver(b, r, number);
-        b.when(queue.is_full(), |b| if forces { queue.remove_first(b) } else { self.wait(b, r, Queue::Senders(number)) });
+        b.when(
+            queue.is_full(),
+            |b| if forces { queue.remove_first(b) } else { self.wait(b, r, Queue::Senders(number)) },
+        );
         queue.append(b, &r.values[0]);
     }
 
@@ -64,7 +67,11 @@ impl Kernel<'_> {
         }
         self.with_first(b, senders, |b, sender| {
             let value = self.tasks[sender].argument(senders, 0);
-            if is_rendezvous { b.set(r.output, value) } else { queue.append(b, &value) }
+            if is_rendezvous {
+                b.set(r.output, value)
+            } else {
+                queue.append(b, &value)
+            }
             self.release(b, sender, Some(senders), E_OK);
         });
     }

@@ -202,7 +202,10 @@ impl Kernel<'_> {
         let task = &self.tasks[caller];
         r.fail_if(b, r.timeout.eq(TMO_POL).and(queue != Queue::Delay), E_TMOUT);
         // An instance that is not listed is one that the index cannot name.
-        let Some(wait) = task.waits.iter().position(|wait| std::ptr::eq(wait.call, r.call) && wait.queue == queue) else { return };
+        let Some(wait) = task.waits.iter().position(|wait| std::ptr::eq(wait.call, r.call) && wait.queue == queue)
+        else {
+            return;
+        };
         self.leave_ready_queue(b, caller);
         b.store(task.status, FIRST_WAIT + wait);
         self.enqueue(b, caller, queue);

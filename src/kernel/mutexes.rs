@@ -28,17 +28,23 @@ impl Kernel<'_> {
     /// Whether a base priority is above the ceiling of a mutex that the task holds or waits for.
     pub(super) fn exceeds_ceiling(&self, task: usize, base: &Expr) -> Expr {
         let task = &self.tasks[task];
-        let exceeds = |&(mutex, owns): &(usize, Var)| Some(base.lt(self.ceiling(mutex)?).and(owns.get().or(task.is_in(Queue::Waiters(mutex)))));
+        let exceeds = |&(mutex, owns): &(usize, Var)| {
+            Some(base.lt(self.ceiling(mutex)?).and(owns.get().or(task.is_in(Queue::Waiters(mutex)))))
+        };
         Expr::any(task.owns.iter().filter_map(exceeds))
     }
 
     pub(super) fn lock(&self, b: &mut Builder, r: &Request<'_>, mutex: usize) {
         let Some((task, owns)) = self.callers_lock(b, r, mutex) else { return };
         r.fail_if(b, owns.get().or(task.base_priority.get().lt(self.ceiling(mutex).unwrap_or(0))), E_ILUSE);
-        b.branch(self.is_locked(mutex), |b| b.scope(|b| self.wait(b, r, Queue::Waiters(mutex))), |b| {
-            b.store(owns, 1);
-            b.set(r.result, E_OK);
-        });
+        b.branch(
+            self.is_locked(mutex),
+            |b| b.scope(|b| self.wait(b, r, Queue::Waiters(mutex))),
+            |b| {
+                b.store(owns, 1);
+                b.set(r.result, E_OK);
+            },
+        );
         self.refresh_priorities(b, None);
         r.finish(b, r.result);
     }
@@ -80,11 +86,17 @@ impl Kernel<'_> {
         b.define(refresh, |b| {
             let due: Vec<Temp> = self.tasks.iter().map(|task| self.priority_from_ceilings(b, task)).collect();
             self.inherit(b, &due);
-            for (number, task) in self.tasks.iter().enumerate().filter(|(_, task)| task.base_priority.id != task.priority.id) {
+            for (number, task) in
+                self.tasks.iter().enumerate().filter(|(_, task)| task.base_priority.id != task.priority.id)
+            {
                 let (new, differs) = (due[number].get(), task.priority.get().ne(due[number]));
                 b.branch(
                     self.repositioned.get().eq(number + 1),
-                    |b| b.when(differs.or(task.base_priority.is(&new)), |b| self.move_to_priority(b, number, &new, false)),
+                    |b| {
+                        b.when(differs.or(task.base_priority.is(&new)), |b| {
+                            self.move_to_priority(b, number, &new, false)
+                        })
+                    },
                     |b| b.when(&differs, |b| self.move_to_priority(b, number, &new, true)),
                 );
             }
@@ -92,7 +104,8 @@ impl Kernel<'_> {
     }
 
     fn priority_from_ceilings(&self, b: &mut Builder, task: &Task<'_>) -> Temp {
-        let ceilings = task.owns.iter().filter_map(|&(mutex, owns)| Some(owns.get().select(self.ceiling(mutex)?, i32::MAX)));
+        let ceilings =
+            task.owns.iter().filter_map(|&(mutex, owns)| Some(owns.get().select(self.ceiling(mutex)?, i32::MAX)));
         b.temp_from(task.priority.range, Expr::least(ceilings.chain([task.base_priority.get()]), 1))
     }
 
@@ -103,7 +116,11 @@ impl Kernel<'_> {
         let rounds = b.temp_from(crate::lang::Interval::below(mutexes.len() + 1), mutexes.len());
         b.repeat_while(rounds, |b| {
             for &mutex in &mutexes {
-                let waiters = self.tasks.iter().zip(due).map(|(task, &due)| task.is_in(Queue::Waiters(mutex)).select(due, i32::MAX));
+                let waiters = self
+                    .tasks
+                    .iter()
+                    .zip(due)
+                    .map(|(task, &due)| task.is_in(Queue::Waiters(mutex)).select(due, i32::MAX));
                 let highest = b.bind(Expr::least(waiters, i32::MAX.into()));
                 for (task, &due) in self.tasks.iter().zip(due) {
                     if let Some(owns) = task.lock_on(mutex) {

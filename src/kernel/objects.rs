@@ -49,7 +49,9 @@ impl Kernel<'_> {
         let object = &self.objects[number];
         self.locks_on(number).for_each(|owns| b.store(owns, 0));
         for queue in [Queue::Senders(number), Queue::Waiters(number)] {
-            b.repeat_while(self.is_occupied(queue), |b| self.with_first(b, queue, |b, task| self.release(b, task, Some(queue), E_DLT)));
+            b.repeat_while(self.is_occupied(queue), |b| {
+                self.with_first(b, queue, |b, task| self.release(b, task, Some(queue), E_DLT))
+            });
         }
         if let Some(pool) = object.declared.pool {
             b.repeat_while(object.count, |b| {

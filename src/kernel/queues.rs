@@ -47,19 +47,29 @@ impl<'m> Task<'m> {
     }
 
     /// Runs `action` for the wait that it is in, if that is one of those in `queue`, or any for `None`.
-    pub(super) fn by_wait(&self, b: &mut Builder, queue: Option<Queue>, mut action: impl FnMut(&mut Builder, &Wait<'m>)) {
+    pub(super) fn by_wait(
+        &self,
+        b: &mut Builder,
+        queue: Option<Queue>,
+        mut action: impl FnMut(&mut Builder, &Wait<'m>),
+    ) {
         let waits = self.waits.iter().enumerate().filter(|(_, wait)| queue.is_none_or(|queue| wait.queue == queue));
         match waits.map(|(position, _)| FIRST_WAIT + position).collect::<Vec<_>>()[..] {
             [only] if queue.is_some() => action(b, &self.waits[only - FIRST_WAIT]),
-            ref statuses => b.switch(&self.status.get(), statuses.to_vec(), |b, status| action(b, &self.waits[status - FIRST_WAIT])),
+            ref statuses => {
+                b.switch(&self.status.get(), statuses.to_vec(), |b, status| action(b, &self.waits[status - FIRST_WAIT]))
+            }
         }
     }
 
     /// An argument of the call in which it waits in `queue`.
     pub(super) fn argument(&self, queue: Queue, position: usize) -> Expr {
         let waits = self.waits.iter().enumerate().filter(|(_, wait)| wait.queue == queue);
-        let values = waits.map(|(number, wait)| (number, wait.arguments[position].map_or(self.arguments[position].get(), Expr::from)));
-        let chosen = values.reduce(|(_, others), (number, value)| (number, self.status.is(FIRST_WAIT + number).select(value, others)));
+        let values = waits.map(|(number, wait)| {
+            (number, wait.arguments[position].map_or(self.arguments[position].get(), Expr::from))
+        });
+        let chosen = values
+            .reduce(|(_, others), (number, value)| (number, self.status.is(FIRST_WAIT + number).select(value, others)));
         chosen.map_or(0.into(), |chosen| chosen.1)
     }
 }
@@ -70,7 +80,9 @@ impl Kernel<'_> {
             Queue::Ready => true,
             Queue::Sleep | Queue::Delay => false,
             Queue::Waiters(object) if self.objects[object].declared.kind == KernelKind::Dataqueue => false,
-            Queue::Waiters(object) | Queue::Senders(object) => self.objects[object].declared.wait_order == Order::Priority,
+            Queue::Waiters(object) | Queue::Senders(object) => {
+                self.objects[object].declared.wait_order == Order::Priority
+            }
         }
     }
 
@@ -79,7 +91,10 @@ impl Kernel<'_> {
         let is_ranked = !matches!(queue, Queue::Sleep | Queue::Delay);
         let others = self.tasks.iter().enumerate().filter(|(other, _)| is_ranked && *other != task);
         let is_equal = |other: &Task<'_>| other.priority.is(self.tasks[task].priority).or(!self.is_by_priority(queue));
-        others.map(|(_, other)| (other, other.is_in(queue).and(is_equal(other)))).filter(|peer| !peer.1.is_false()).collect()
+        others
+            .map(|(_, other)| (other, other.is_in(queue).and(is_equal(other))))
+            .filter(|peer| !peer.1.is_false())
+            .collect()
     }
 
     /// Puts it last among its equals.
@@ -126,7 +141,8 @@ impl Kernel<'_> {
     /// The position of the first task in the queue that `accepts`, or `NOBODY`.
     pub(super) fn first(&self, queue: Queue, accepts: impl Fn(&Task<'_>) -> Expr) -> Expr {
         const LAST: i64 = (1 << 31) - 1;
-        let candidates = self.tasks.iter().enumerate().map(|(number, task)| (number, task, task.is_in(queue).and(accepts(task))));
+        let candidates =
+            self.tasks.iter().enumerate().map(|(number, task)| (number, task, task.is_in(queue).and(accepts(task))));
         let candidates: Vec<_> = candidates.filter(|candidate| !candidate.2.is_false()).collect();
         if let [(only, _, is_there)] = &candidates[..] {
             return is_there.select(*only, NOBODY);
@@ -140,8 +156,15 @@ impl Kernel<'_> {
     }
 
     /// Runs `action` for the task of the queue whose position is given.
-    pub(super) fn with_task(&self, b: &mut Builder, position: &Expr, queue: Queue, action: impl FnMut(&mut Builder, usize)) {
-        let members: Vec<usize> = (0..self.tasks.len()).filter(|&task| !self.tasks[task].is_in(queue).is_false()).collect();
+    pub(super) fn with_task(
+        &self,
+        b: &mut Builder,
+        position: &Expr,
+        queue: Queue,
+        action: impl FnMut(&mut Builder, usize),
+    ) {
+        let members: Vec<usize> =
+            (0..self.tasks.len()).filter(|&task| !self.tasks[task].is_in(queue).is_false()).collect();
         b.switch(position, members, action);
     }
 
@@ -150,7 +173,9 @@ impl Kernel<'_> {
         let mut members = self.tasks.iter().enumerate().filter(|(_, task)| !task.is_in(queue).is_false());
         match (members.next(), members.next()) {
             (Some((only, task)), None) => b.when(task.is_in(queue), |b| action(b, only)),
-            _ => b.when(self.is_occupied(queue), |b| self.with_task(b, &self.first(queue, |_| true.into()), queue, action)),
+            _ => b.when(self.is_occupied(queue), |b| {
+                self.with_task(b, &self.first(queue, |_| true.into()), queue, action)
+            }),
         }
     }
 
@@ -182,7 +207,8 @@ impl Kernel<'_> {
 
     /// The position of the task that has the processor; above all positions if none has.
     pub fn running(&self) -> Expr {
-        let keeper = Expr::sum(self.tasks.iter().enumerate().map(|(number, task)| task.keeps_processor.get().times(number + 1)));
+        let keeper =
+            Expr::sum(self.tasks.iter().enumerate().map(|(number, task)| task.keeps_processor.get().times(number + 1)));
         keeper.select(keeper.clone() - 1, self.first(Queue::Ready, |_| true.into()))
     }
 

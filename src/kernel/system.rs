@@ -25,7 +25,9 @@ impl Kernel<'_> {
                 b.set(r.output, Expr::sum(ids).assume(Interval::new(0, NOBODY)));
             }
             (operation @ (LockCpu | UnlockCpu), _) => b.store(self.cpu_locked, operation == LockCpu),
-            (operation @ (DisableDispatch | EnableDispatch), Some(task)) => b.store(task.keeps_processor, operation == DisableDispatch),
+            (operation @ (DisableDispatch | EnableDispatch), Some(task)) => {
+                b.store(task.keeps_processor, operation == DisableDispatch)
+            }
             (SenseContext, _) => r.finish(b, caller.is_none()),
             (SenseLock, _) => r.finish(b, self.cpu_locked),
             (SenseDispatch, _) => r.finish(b, no_dispatch),
@@ -40,7 +42,8 @@ impl Kernel<'_> {
         let own = r.caller.map_or(0.into(), |caller| self.tasks[caller].base_priority.get());
         let priority = b.bind(r.values[0].select(&r.values[0], own));
         r.fail_if(b, !priority.within(Interval::new(1, self.machine.limits.task_priority)), E_PAR);
-        let members = self.tasks.iter().map(|task| (task.rank, task.is_in(Queue::Ready).and(task.priority.is(&priority))));
+        let members =
+            self.tasks.iter().map(|task| (task.rank, task.is_in(Queue::Ready).and(task.priority.is(&priority))));
         let members: Vec<_> = members.filter(|member| !member.1.is_false()).collect();
         let last = b.bind(Expr::sum(members.iter().map(|member| member.1.clone())) - 1);
         for (rank, is_member) in members {

@@ -28,7 +28,9 @@ impl Kernel<'_> {
             b.when(task.status.is(READY), |b| self.leave_ready_queue(b, number));
             task.by_wait(b, None, |b, wait| self.leave_wait(b, number, wait));
             b.store(task.status, DORMANT);
-            [task.suspensions, task.wakeups, task.keeps_processor].into_iter().for_each(|variable| b.store(variable, 0));
+            [task.suspensions, task.wakeups, task.keeps_processor]
+                .into_iter()
+                .for_each(|variable| b.store(variable, 0));
             for &(mutex, owns) in &task.owns {
                 b.when(owns, |b| self.hand_over(b, mutex, owns));
             }
@@ -77,7 +79,8 @@ impl Kernel<'_> {
             r.fail_if(b, !r.values[0].within(Interval::new(0, limits.task_priority)), E_PAR);
         }
         r.fail_if(b, task.deleted.get().and(operation != CreateTask), E_NOEXS);
-        if matches!(operation, Terminate | ChangePriority | GetPriority | Wake | CancelWakeups | Suspend) && !is_caller {
+        if matches!(operation, Terminate | ChangePriority | GetPriority | Wake | CancelWakeups | Suspend) && !is_caller
+        {
             r.fail_if(b, task.is_dormant(), E_OBJ);
         }
         match operation {
@@ -144,7 +147,8 @@ impl Kernel<'_> {
     /// Changes the current priority, and with it the place in any queue that is ordered by priority.
     pub(super) fn move_to_priority(&self, b: &mut Builder, number: usize, priority: &Expr, goes_first: bool) {
         let task = &self.tasks[number];
-        let mut queues: Vec<Queue> = [Queue::Ready].into_iter().chain(task.waits.iter().map(|wait| wait.queue)).collect();
+        let mut queues: Vec<Queue> =
+            [Queue::Ready].into_iter().chain(task.waits.iter().map(|wait| wait.queue)).collect();
         queues.dedup();
         queues.retain(|&queue| self.is_by_priority(queue));
         for &queue in &queues {
@@ -152,7 +156,9 @@ impl Kernel<'_> {
         }
         b.store(task.priority, priority);
         for &queue in &queues {
-            b.when(task.is_in(queue), |b| if goes_first { self.enqueue_first(b, number, queue) } else { self.enqueue(b, number, queue) });
+            b.when(task.is_in(queue), |b| {
+                if goes_first { self.enqueue_first(b, number, queue) } else { self.enqueue(b, number, queue) }
+            });
         }
     }
 }

@@ -17,10 +17,24 @@ impl<'m> Writer<'_, 'm> {
         };
         let mut inputs: Vec<Expr> = call.inputs().map(&mut bound).collect();
         let subject = if call.subject == Subject::None { 0.into() } else { inputs.remove(0) };
-        let timeout = call.timeout.as_ref().and_then(|_| inputs.pop()).map_or(TMO_FEVR.into(), |ticks| design.scaled(ticks));
+        let timeout =
+            call.timeout.as_ref().and_then(|_| inputs.pop()).map_or(TMO_FEVR.into(), |ticks| design.scaled(ticks));
         let (result, output) = (b.temp(RESULTS), b.temp_from(Interval::ALL, 0));
-        let on_misuse = if call.strict { design.fault(b, FaultKind::ServiceError, call.site, Some(result.get())) } else { Vec::new() };
-        let request = Request { call, caller: self.me.task, target: Target::None, values: inputs, timeout, result, output, on_misuse };
+        let on_misuse = if call.strict {
+            design.fault(b, FaultKind::ServiceError, call.site, Some(result.get()))
+        } else {
+            Vec::new()
+        };
+        let request = Request {
+            call,
+            caller: self.me.task,
+            target: Target::None,
+            values: inputs,
+            timeout,
+            result,
+            output,
+            on_misuse,
+        };
         self.dispatch(b, &request, &subject);
         b.when(result.get().ne(BLOCKED).or(!call.service.may_block()), |b| {
             self.complete(b, call, &result.get(), &output.get(), false);
@@ -31,8 +45,11 @@ impl<'m> Writer<'_, 'm> {
         if !call.then.is_empty() {
             b.push(Stmt::Exit);
         }
-        for wait in self.me.task.iter().flat_map(|&task| &kernel.tasks[task].waits).filter(|wait| std::ptr::eq(wait.call, call)) {
-            let handed = if let Queue::Waiters(object) = wait.queue { kernel.objects[object].handed.get() } else { 0.into() };
+        for wait in
+            self.me.task.iter().flat_map(|&task| &kernel.tasks[task].waits).filter(|wait| std::ptr::eq(wait.call, call))
+        {
+            let handed =
+                if let Queue::Waiters(object) = wait.queue { kernel.objects[object].handed.get() } else { 0.into() };
             b.define(wait.resume, |b| self.complete(b, call, &wait.result.get(), &handed, true));
         }
     }
@@ -41,28 +58,40 @@ impl<'m> Writer<'_, 'm> {
         let (design, kernel, call) = (self.design, &self.design.kernel, request.call);
         let serve = |b: &mut Builder, target, name| {
             let id = matches!(target, Target::Task(_)).then(|| subject.clone());
-            design.note(b, Note::Called { actor: self.me.actor, site: call.site, target: name }, id.into_iter().collect());
+            design.note(
+                b,
+                Note::Called { actor: self.me.actor, site: call.site, target: name },
+                id.into_iter().collect(),
+            );
             kernel.serve(b, &Request { target, ..request.clone() });
         };
         let tasks = design.objects.iter().filter_map(|object| Some((object, kernel.tasks[object.task?].id)));
         match &call.subject {
             Subject::None => {
-                tasks.filter(|_| call.service.operation == Operation::GetTaskId).for_each(|task| design.distinguish(task.0));
+                tasks
+                    .filter(|_| call.service.operation == Operation::GetTaskId)
+                    .for_each(|task| design.distinguish(task.0));
                 serve(b, Target::None, None);
             }
             Subject::Task(_) => {
                 tasks.filter(|task| subject.range.contains(task.1)).for_each(|task| design.distinguish(task.0));
                 serve(b, Target::Task(subject.clone()), None);
             }
-            Subject::Object(object) => b.switch(subject, 0..design.machine.kernel[object.of].instances, |b, instance| {
-                let object = kernel.object_at(object.of, instance);
-                serve(b, Target::Object(object), Some(kernel.objects[object].name.clone()));
-            }),
+            Subject::Object(object) => {
+                b.switch(subject, 0..design.machine.kernel[object.of].instances, |b, instance| {
+                    let object = kernel.object_at(object.of, instance);
+                    serve(b, Target::Object(object), Some(kernel.objects[object].name.clone()));
+                })
+            }
             Subject::Handler(handler) => {
                 let class = &design.machine.classes[handler.of];
                 design.named(handler.of, subject).into_iter().for_each(|handler| design.distinguish(handler));
                 b.switch(subject, 0..class.instances, |b, instance| {
-                    serve(b, Target::Handler(handler.of, instance), Some(instance_name(&class.name, class.instances, instance)));
+                    serve(
+                        b,
+                        Target::Handler(handler.of, instance),
+                        Some(instance_name(&class.name, class.instances, instance)),
+                    );
                 });
             }
         }
@@ -72,7 +101,8 @@ impl<'m> Writer<'_, 'm> {
     fn complete(self, b: &mut Builder, call: &'m Call, result: &Expr, output: &Expr, resumed: bool) {
         let (design, service) = (self.design, call.service);
         if service.operation != Operation::Exit {
-            let note = Note::Returned { actor: self.me.actor, site: call.site, resumed, is_count: service.returns_value() };
+            let note =
+                Note::Returned { actor: self.me.actor, site: call.site, resumed, is_count: service.returns_value() };
             design.note(b, note, vec![result.clone()]);
         }
         let subject = if let Subject::Object(object) = &call.subject { Some(object.of) } else { None };

@@ -28,14 +28,23 @@ struct Counter<'a> {
 type Advance<'a> = dyn Fn(&mut Builder, &Expr) + 'a;
 
 impl Clock {
-    pub fn declare(b: &mut Builder, machine: &Machine, kernel: &Kernel<'_>, observer: &Observer<'_>, options: Options) -> Option<Self> {
-        let has_timers = |class: &Class| class.duration.is_some() || class.process().is_some_and(|process| !process.timers.is_empty());
+    pub fn declare(
+        b: &mut Builder,
+        machine: &Machine,
+        kernel: &Kernel<'_>,
+        observer: &Observer<'_>,
+        options: Options,
+    ) -> Option<Self> {
+        let has_timers = |class: &Class| {
+            class.duration.is_some() || class.process().is_some_and(|process| !process.timers.is_empty())
+        };
         let is_needed = machine.classes.iter().any(has_timers)
             || !kernel.timers.is_empty()
             || kernel.tasks.iter().any(|task| task.timer.range.high > 0)
             || observer.counts_ticks();
         let skips = options.hurries_clock && !observer.sees_each_tick();
-        (machine.ticks && is_needed).then(|| Self { held: b.temp(Interval::BOOL), other_step: skips.then(|| b.temp(Interval::BOOL)) })
+        (machine.ticks && is_needed)
+            .then(|| Self { held: b.temp(Interval::BOOL), other_step: skips.then(|| b.temp(Interval::BOOL)) })
     }
 }
 
@@ -68,7 +77,9 @@ impl<'m> Design<'m> {
     /// The ticks that it has run in its state, and the least and the most that it must.
     pub(super) fn duration(&self, me: &Object<'m>) -> (Expr, Expr, Expr) {
         let none = || (Expr::from(0), Expr::from(0));
-        let Some(duration) = me.class.duration.as_ref().filter(|_| self.machine.ticks) else { return (0.into(), 0.into(), 0.into()) };
+        let Some(duration) = me.class.duration.as_ref().filter(|_| self.machine.ticks) else {
+            return (0.into(), 0.into(), 0.into());
+        };
         // An inner state comes later, and so wins.
         let (least, most) = duration.states.iter().fold(none(), |outer, &(vertex, least, most)| {
             let is_active = self.about(me, &me.class.vertices[vertex].active);
@@ -78,7 +89,10 @@ impl<'m> Design<'m> {
     }
 
     pub(super) fn begin_clock(&self, b: &mut Builder) {
-        self.clock.iter().flat_map(|clock| clock.other_step.into_iter().chain([clock.held])).for_each(|flag| b.set(flag, 0));
+        self.clock
+            .iter()
+            .flat_map(|clock| clock.other_step.into_iter().chain([clock.held]))
+            .for_each(|flag| b.set(flag, 0));
     }
 
     pub(super) fn hold_clock(&self, b: &mut Builder, condition: Expr) {
@@ -104,21 +118,34 @@ impl<'m> Design<'m> {
                 counters.push(Counter {
                     is_counting: is_counting.clone(),
                     quiet_ticks: spent.lt(&least).select(least, &most) - &spent,
-                    advance: Box::new(move |b, ticks| b.when(&is_counting, |b| b.store(variable, (spent.clone() + ticks).min(&most)))),
+                    advance: Box::new(move |b, ticks| {
+                        b.when(&is_counting, |b| b.store(variable, (spent.clone() + ticks).min(&most)))
+                    }),
                 });
             }
         }
         if let Observer::Deadline { age, .. } = self.observer {
             let is_counting = age.get().within(Interval::new(1, age.range.high - 1));
-            let advance = move |b: &mut Builder, ticks: &Expr| b.when(age.get(), |b| b.store(age, (age.get() + ticks).min(age.range.high)));
-            counters.push(Counter { is_counting, quiet_ticks: Expr::from(age.range.high) - age, advance: Box::new(advance) });
+            let advance = move |b: &mut Builder, ticks: &Expr| {
+                b.when(age.get(), |b| b.store(age, (age.get() + ticks).min(age.range.high)))
+            };
+            counters.push(Counter {
+                is_counting,
+                quiet_ticks: Expr::from(age.range.high) - age,
+                advance: Box::new(advance),
+            });
         }
         counters
     }
 
     fn handler_counter(&self, me: &Object<'m>) -> Option<Counter<'_>> {
         let timer = *self.kernel.timers.get(&(me.class_number, me.instance))?;
-        me.class.handler()?.period.into_iter().flat_map(<[i64; 2]>::from).for_each(|ticks| drop(self.scaled(ticks.into())));
+        me.class
+            .handler()?
+            .period
+            .into_iter()
+            .flat_map(<[i64; 2]>::from)
+            .for_each(|ticks| drop(self.scaled(ticks.into())));
         let advance = move |b: &mut Builder, ticks: &Expr| {
             b.when(timer.countdown, |b| {
                 let is_due = timer.countdown.is(ticks);
@@ -126,7 +153,11 @@ impl<'m> Design<'m> {
                 b.store(timer.countdown, is_due.select(timer.period, timer.countdown.get() - ticks));
             });
         };
-        Some(Counter { is_counting: timer.countdown.get().truth(), quiet_ticks: timer.countdown.get(), advance: Box::new(advance) })
+        Some(Counter {
+            is_counting: timer.countdown.get().truth(),
+            quiet_ticks: timer.countdown.get(),
+            advance: Box::new(advance),
+        })
     }
 
     /// Whether time matters to anything just now.
@@ -137,11 +168,15 @@ impl<'m> Design<'m> {
     pub(super) fn clock_step(&self, b: &mut Builder, running: &Expr) {
         let Some(clock) = &self.clock else { return };
         let counters = self.counters(running);
-        let is_counting = Expr::any(counters.iter().map(|counter| counter.is_counting.clone())).or(self.specification_counts());
+        let is_counting =
+            Expr::any(counters.iter().map(|counter| counter.is_counting.clone())).or(self.specification_counts());
         b.when(!clock.held.get(), |b| {
             b.when(is_counting, |b| {
                 self.step(b, StepFacts::plain(self.objects.len()), Label::OWED, |b| {
-                    let quiet = Expr::least(counters.iter().map(|counter| counter.is_counting.select(&counter.quiet_ticks, FAR)), 1);
+                    let quiet = Expr::least(
+                        counters.iter().map(|counter| counter.is_counting.select(&counter.quiet_ticks, FAR)),
+                        1,
+                    );
                     let ticks = clock.other_step.map_or(1.into(), |other_step| other_step.get().select(1, quiet));
                     let ticks = b.bind(ticks.assume(Interval::new(1, FAR)));
                     self.note(b, Note::Ticks, vec![ticks.clone()]);

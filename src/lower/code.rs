@@ -77,7 +77,11 @@ impl<'m> Writer<'_, 'm> {
     pub fn assign(self, b: &mut Builder, place: &Place, value: Expr, site: Option<SiteId>) {
         let (design, declared) = (self.design, &self.design.machine.variables[place.variable]);
         let index = place.index.as_ref().map_or(0.into(), |index| self.value(b, index));
-        let is_timer = self.me.class.process().is_some_and(|process| process.timers.iter().any(|timer| timer.variable == place.variable));
+        let is_timer = self
+            .me
+            .class
+            .process()
+            .is_some_and(|process| process.timers.iter().any(|timer| timer.variable == place.variable));
         let value = match site {
             _ if is_timer && !value.is_false() => design.scaled(value - 1) + 1,
             _ if declared.ty.flavour == Flavour::Bool => value.truth(),
@@ -93,7 +97,9 @@ impl<'m> Writer<'_, 'm> {
             Storage::Attribute(_) => b.store_at(design.attribute(self.me, place.variable), index, &value),
             Storage::Shared => b.store_at(design.variables[place.variable][0], index, &value),
         }
-        if let (Some(in_use), Some(node), true) = (self.in_use, value.constant(), place.variable == self.me.class.control) {
+        if let (Some(in_use), Some(node), true) =
+            (self.in_use, value.constant(), place.variable == self.me.class.control)
+        {
             design.forget_at(b, self.me, node as usize, in_use);
         }
     }
@@ -112,7 +118,9 @@ impl<'m> Writer<'_, 'm> {
                     matches!(visible, Visible::Entry { class, instance, vertex: seen } if seen == vertex && is_me(class, instance))
                 });
             }
-            Event::Fire(edge) => b.push(Stmt::Cover(design.first_cover[me.class_number] + me.class.vertices.len() + edge)),
+            Event::Fire(edge) => {
+                b.push(Stmt::Cover(design.first_cover[me.class_number] + me.class.vertices.len() + edge))
+            }
             _ => {}
         }
     }

@@ -48,7 +48,8 @@ impl<'m> Design<'m> {
     /// The objects of a class that an index can name.
     pub(super) fn named(&self, class: usize, index: &Expr) -> Vec<&Object<'m>> {
         let declared = &self.machine.classes[class];
-        let instances = (0..declared.instances).filter(|&instance| declared.selected && index.range.contains(instance as i64));
+        let instances =
+            (0..declared.instances).filter(|&instance| declared.selected && index.range.contains(instance as i64));
         instances.map(|instance| self.object(class, instance)).collect()
     }
 }
@@ -82,7 +83,8 @@ impl<'m> Reader<'_, 'm> {
             Unary(op, value) => self.value(b, value).unary(*op),
             Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
                 let left = self.value(b, left);
-                let right = self.value_where(b, &if *op == BinaryOp::And { left.clone() } else { !left.clone() }, right);
+                let right =
+                    self.value_where(b, &if *op == BinaryOp::And { left.clone() } else { !left.clone() }, right);
                 left.binary(*op, right)
             }
             Binary(op, left, right) => self.value(b, left).binary(*op, self.value(b, right)),
@@ -107,10 +109,17 @@ impl<'m> Reader<'_, 'm> {
             }),
             Probe(probe @ (self::Probe::Count | self::Probe::Waiters), object) => {
                 let index = self.value(b, &object.index);
-                let instances = (0..design.machine.kernel[object.of].instances).filter(|&instance| index.range.contains(instance as i64));
-                pick(&index, instances.map(|instance| (instance, design.kernel.probe_object(*probe, design.kernel.object_at(object.of, instance)))))
+                let instances = (0..design.machine.kernel[object.of].instances)
+                    .filter(|&instance| index.range.contains(instance as i64));
+                pick(
+                    &index,
+                    instances.map(|instance| {
+                        (instance, design.kernel.probe_object(*probe, design.kernel.object_at(object.of, instance)))
+                    }),
+                )
             }
-            Probe(probe, task) => self.of_object(b, task, |task| task.task.map_or(0.into(), |task| design.kernel.probe_task(*probe, task))),
+            Probe(probe, task) => self
+                .of_object(b, task, |task| task.task.map_or(0.into(), |task| design.kernel.probe_task(*probe, task))),
             Idle => design.kernel.is_idle(),
         }
     }
@@ -129,7 +138,9 @@ impl<'m> Reader<'_, 'm> {
         let index = place.index.as_ref().map_or(0.into(), |index| self.value(b, index));
         match (design.machine.variables[place.variable].storage, &place.owner, self.me) {
             (Storage::Attribute(of), Some(owner), _) => {
-                self.of_object(b, &Instance { of, index: owner.clone() }, |owner| design.attribute(owner, place.variable).at(&index))
+                self.of_object(b, &Instance { of, index: owner.clone() }, |owner| {
+                    design.attribute(owner, place.variable).at(&index)
+                })
             }
             (Storage::Attribute(_), None, Some(me)) => design.attribute(me, place.variable).at(index),
             (Storage::Local, _, Some(me)) => design.local(b, me, place.variable).get(),

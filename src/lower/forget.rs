@@ -24,7 +24,9 @@ pub(super) fn dead_values(machine: &Machine, goals: &[&Goal]) -> Vec<DeadValues>
     goals.iter().flat_map(|goal| goal.expressions()).for_each(|expr| observed.read(expr));
     for class in &machine.classes {
         class.invariants.iter().for_each(|invariant| observed.read(&invariant.0));
-        observed.reads.extend(class.duration.iter().map(|duration| duration.spent).chain(class.selected.then_some(class.control)));
+        observed.reads.extend(
+            class.duration.iter().map(|duration| duration.spent).chain(class.selected.then_some(class.control)),
+        );
         let mut expressions: Vec<&Expr> = class.all_steps().map(|step| &step.guard).collect();
         class.blocks().for_each(|block| visit(block, &mut |stmt| expressions.extend(stmt.expressions())));
         for expr in expressions {
@@ -42,7 +44,8 @@ pub(super) fn dead_values(machine: &Machine, goals: &[&Goal]) -> Vec<DeadValues>
                 && declared.length.unwrap_or(1) <= LONGEST_ARRAY
                 && !observed.reads.contains(variable)
         };
-        let private: BTreeSet<VarId> = (0..machine.variables.len()).filter(|_| class.selected).filter(is_private).collect();
+        let private: BTreeSet<VarId> =
+            (0..machine.variables.len()).filter(|_| class.selected).filter(is_private).collect();
         let live = if private.is_empty() { Vec::new() } else { live_variables(machine, class) };
         DeadValues { private, live, invariants_look_outside: super::steps::invariants_look_outside(machine, number) }
     };
@@ -54,7 +57,12 @@ impl Design<'_> {
         let dead = &self.dead[me.class_number];
         let live = step.at.and_then(|node| dead.live.get(node as usize));
         let written = Effects::of(&step.body, &[]).writes;
-        written.iter().chain(live.into_iter().flatten()).filter(|variable| dead.private.contains(variable)).copied().collect()
+        written
+            .iter()
+            .chain(live.into_iter().flatten())
+            .filter(|variable| dead.private.contains(variable))
+            .copied()
+            .collect()
     }
 
     /// The compiler's own variables are reset in any case, since the user never sees them.
@@ -68,7 +76,9 @@ impl Design<'_> {
 
     pub(super) fn forget_anywhere(&self, b: &mut Builder, me: &Object<'_>) {
         let dead = &self.dead[me.class_number];
-        let resets = b.block(|b| b.switch(&self.control(me).get(), 0..dead.live.len(), |b, node| self.forget_at(b, me, node, &dead.private)));
+        let resets = b.block(|b| {
+            b.switch(&self.control(me).get(), 0..dead.live.len(), |b, node| self.forget_at(b, me, node, &dead.private))
+        });
         if !resets.is_empty() {
             b.push(Stmt::Forget(resets));
         }

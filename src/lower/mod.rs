@@ -189,14 +189,22 @@ impl<'m> Design<'m> {
 
     /// The machine's variables that each object of a class has.
     pub fn attributes(&self, class: usize) -> impl Iterator<Item = VarId> {
-        (0..self.variables.len()).filter(move |&variable| self.machine.variables[variable].storage == Storage::Attribute(class))
+        (0..self.variables.len())
+            .filter(move |&variable| self.machine.variables[variable].storage == Storage::Attribute(class))
     }
 
     /// All that is the object's own, in an order that is the same for every instance of its class.
     pub fn own_variables(&self, object: &Object<'_>) -> Vec<Var> {
-        let mut own: Vec<Var> = self.attributes(object.class_number).map(|variable| self.attribute(object, variable)).collect();
+        let mut own: Vec<Var> =
+            self.attributes(object.class_number).map(|variable| self.attribute(object, variable)).collect();
         own.extend(object.task.iter().flat_map(|&task| self.kernel.tasks[task].variables()));
-        own.extend(self.kernel.timers.get(&(object.class_number, object.instance)).iter().flat_map(|timer| [timer.countdown, timer.pending]));
+        own.extend(
+            self.kernel
+                .timers
+                .get(&(object.class_number, object.instance))
+                .iter()
+                .flat_map(|timer| [timer.countdown, timer.pending]),
+        );
         own.extend(object.queue.iter().flat_map(SignalQueue::variables));
         own
     }

@@ -7,15 +7,33 @@ use crate::program::{Block, Builder, Expr, Stmt};
 
 #[derive(Clone, Debug)]
 pub enum Note {
-    Event { actor: usize, event: Event },
+    Event {
+        actor: usize,
+        event: Event,
+    },
     /// The arguments.
-    Took { signal: usize, from_environment: bool },
+    Took {
+        signal: usize,
+        from_environment: bool,
+    },
     /// The arguments.
-    Sent { signal: usize, receiver: usize },
+    Sent {
+        signal: usize,
+        receiver: usize,
+    },
     /// The task's ID, if it is aimed at a task.
-    Called { actor: usize, site: SiteId, target: Option<String> },
+    Called {
+        actor: usize,
+        site: SiteId,
+        target: Option<String>,
+    },
     /// The result.
-    Returned { actor: usize, site: SiteId, resumed: bool, is_count: bool },
+    Returned {
+        actor: usize,
+        site: SiteId,
+        resumed: bool,
+        is_count: bool,
+    },
     /// A timeout or a delay ends.
     Expired,
     /// A period passes with the handler's guard false.
@@ -36,7 +54,9 @@ pub enum FaultKind {
     Outside(Interval),
     DivisionByZero,
     EmptyChoice,
-    QueueOverflow { receiver: usize },
+    QueueOverflow {
+        receiver: usize,
+    },
     ServiceError,
     /// No fault of the design: a loop went on for longer than we follow one.
     LongLoop,
@@ -56,7 +76,14 @@ impl Design<'_> {
         })
     }
 
-    pub(super) fn fault_if(&self, b: &mut Builder, condition: Expr, kind: FaultKind, site: SiteId, value: Option<Expr>) {
+    pub(super) fn fault_if(
+        &self,
+        b: &mut Builder,
+        condition: Expr,
+        kind: FaultKind,
+        site: SiteId,
+        value: Option<Expr>,
+    ) {
         b.when(condition, |b| {
             let fault = self.fault(b, kind, site, value);
             b.extend(fault);

@@ -10,9 +10,17 @@ pub enum Observer<'m> {
     None,
     /// `age` is 0 while no response is awaited, and otherwise one more than the ticks since the oldest open trigger.
     /// Its highest value is a missed deadline.
-    Deadline { trigger: &'m machine::Expr, response: &'m machine::Expr, age: Var },
+    Deadline {
+        trigger: &'m machine::Expr,
+        response: &'m machine::Expr,
+        age: Var,
+    },
     /// The highest value of `state` is a refusal. There is a procedure for each letter.
-    Refinement { specification: &'m Specification, state: Var, on_letter: Vec<ProcId> },
+    Refinement {
+        specification: &'m Specification,
+        state: Var,
+        on_letter: Vec<ProcId>,
+    },
 }
 
 impl<'m> Observer<'m> {
@@ -26,7 +34,9 @@ impl<'m> Observer<'m> {
                 let state = b.scalar(Interval::below(refused + 1), 0);
                 let on_letter: Vec<ProcId> = specification.letters.iter().map(|_| b.declare()).collect();
                 for (letter, &procedure) in on_letter.iter().enumerate() {
-                    let next = |b: &mut Builder, from: usize| b.store(state, specification.next[from][letter].unwrap_or(refused));
+                    let next = |b: &mut Builder, from: usize| {
+                        b.store(state, specification.next[from][letter].unwrap_or(refused))
+                    };
                     let moves = (0..refused).filter(|&from| specification.next[from][letter] != Some(from));
                     b.define(procedure, |b| b.switch(&state.get(), moves, next));
                 }
@@ -47,7 +57,9 @@ impl<'m> Observer<'m> {
     /// Whether a specification looks at the signal's arguments.
     pub(super) fn reads(&self, signal: usize) -> bool {
         let Self::Refinement { specification, .. } = self else { return false };
-        specification.visible.iter().any(|&(seen, letter)| seen == Visible::Signal(signal) && !specification.letters[letter].arguments.is_empty())
+        specification.visible.iter().any(|&(seen, letter)| {
+            seen == Visible::Signal(signal) && !specification.letters[letter].arguments.is_empty()
+        })
     }
 
     /// The variable whose highest value is a failure.
@@ -77,11 +89,14 @@ impl Design<'_> {
         let Observer::Refinement { specification, on_letter, .. } = &self.observer else { return };
         for &(visible, letter) in specification.visible.iter().filter(|seen| is_this(seen.0)) {
             match visible {
-                Visible::Entry { class, instance: Some(instance), .. } => self.distinguish(self.object(class, instance)),
+                Visible::Entry { class, instance: Some(instance), .. } => {
+                    self.distinguish(self.object(class, instance))
+                }
                 Visible::Tick => drop(self.scaled(1.into())),
                 _ => {}
             }
-            let fits = specification.letters[letter].arguments.iter().map(|&(position, value)| arguments[position].eq(value));
+            let fits =
+                specification.letters[letter].arguments.iter().map(|&(position, value)| arguments[position].eq(value));
             b.when(Expr::all(fits), |b| {
                 self.note(b, Note::Seen(letter), Vec::new());
                 b.call(on_letter[letter]);
@@ -93,7 +108,9 @@ impl Design<'_> {
     pub(super) fn specification_counts(&self) -> Expr {
         let Observer::Refinement { specification, state, .. } = &self.observer else { return false.into() };
         let ticks = specification.visible.iter().filter(|seen| seen.0 == Visible::Tick);
-        let changes = ticks.flat_map(|&(_, letter)| (0..specification.next.len()).filter(move |&from| specification.next[from][letter] != Some(from)));
+        let changes = ticks.flat_map(|&(_, letter)| {
+            (0..specification.next.len()).filter(move |&from| specification.next[from][letter] != Some(from))
+        });
         Expr::any(changes.map(|from| state.is(from)))
     }
 }

@@ -59,7 +59,13 @@ impl Writer<'_, '_> {
             let receiver = design.object(receiver.of, instance);
             let Some(queue) = &receiver.queue else { return };
             design.note(b, Note::Sent { signal, receiver: receiver.actor }, arguments.clone());
-            design.fault_if(b, queue.count.get().ge(queue.capacity), FaultKind::QueueOverflow { receiver: receiver.actor }, site, None);
+            design.fault_if(
+                b,
+                queue.count.get().ge(queue.capacity),
+                FaultKind::QueueOverflow { receiver: receiver.actor },
+                site,
+                None,
+            );
             b.store_at(queue.kinds, queue.count, queue.signals.partition_point(|&other| other < signal));
             queue.arguments.iter().zip(&arguments).for_each(|(&cells, value)| b.store_at(cells, queue.count, value));
             b.add(queue.count, 1);
@@ -78,7 +84,8 @@ impl<'m> Design<'m> {
                 b.when(step.certain && (step.urgent || step.timer.is_some()), |b| self.hold_clock(b, true.into()));
             };
             let occasion = Occasion { before, ..Occasion::new(if step.certain { OWED_WORK } else { Label::WORK }) };
-            let is_due = step.timer.map_or(true.into(), |timer| self.attribute(me, process.timers[timer].variable).is(1));
+            let is_due =
+                step.timer.map_or(true.into(), |timer| self.attribute(me, process.timers[timer].variable).is(1));
             b.when(is_due, |b| self.drawn_step(b, me, step, occasion));
         });
         if let Some(queue) = &me.queue {
@@ -92,9 +99,12 @@ impl<'m> Design<'m> {
     }
 
     fn queued_steps(&self, b: &mut Builder, me: &Object<'m>, queue: &SignalQueue, busy: Temp) {
-        let sent: Vec<&Reception> = me.class.receptions().iter().filter(|reception| !reception.from_environment).collect();
+        let sent: Vec<&Reception> =
+            me.class.receptions().iter().filter(|reception| !reception.from_environment).collect();
         let take = |b: &mut Builder, position: &Expr| {
-            b.switch(&queue.kinds.at(position), 0..sent.len(), |b, kind| self.reception_steps(b, me, sent[kind], position, busy));
+            b.switch(&queue.kinds.at(position), 0..sent.len(), |b, kind| {
+                self.reception_steps(b, me, sent[kind], position, busy)
+            });
         };
         if sent.iter().all(|reception| reception.deferred == machine::Expr::FALSE) {
             return b.when(queue.count.get().and(!busy.get()), |b| take(b, &0.into()));
@@ -114,13 +124,20 @@ impl<'m> Design<'m> {
     fn reception_steps(&self, b: &mut Builder, me: &Object<'m>, reception: &'m Reception, position: &Expr, busy: Temp) {
         let (Some(queue), signal) = (&me.queue, reception.signal) else { return };
         let parameters = self.parameters(b, me, signal);
-        let load = |b: &mut Builder| parameters.iter().zip(&queue.arguments).for_each(|(&parameter, cells)| b.set(parameter, cells.at(position)));
+        let load = |b: &mut Builder| {
+            parameters.iter().zip(&queue.arguments).for_each(|(&parameter, cells)| b.set(parameter, cells.at(position)))
+        };
         let take = &|b: &mut Builder| {
-            self.note(b, Note::Took { signal, from_environment: false }, parameters.iter().map(|parameter| parameter.get()).collect());
+            self.note(
+                b,
+                Note::Took { signal, from_environment: false },
+                parameters.iter().map(|parameter| parameter.get()).collect(),
+            );
             queue.remove(b, position);
         };
         load(b);
-        let [unmatched, deferred] = [&reception.unmatched, &reception.deferred].map(|expr| self.unchecked(b, Some(me), expr));
+        let [unmatched, deferred] =
+            [&reception.unmatched, &reception.deferred].map(|expr| self.unchecked(b, Some(me), expr));
         b.set(busy, !unmatched.and(&deferred));
         self.hold_clock(b, busy.get());
         b.when(unmatched.and(!deferred), |b| {
@@ -131,9 +148,15 @@ impl<'m> Design<'m> {
             });
         });
         self.drawn_steps(b, me, &reception.steps, &|b, step| {
-            let flags = if step.certain || reception.deferred == machine::Expr::FALSE { OWED_WORK } else { Label::WORK };
+            let flags =
+                if step.certain || reception.deferred == machine::Expr::FALSE { OWED_WORK } else { Label::WORK };
             // An action may assign to a parameter, and may run more than once.
-            self.drawn_step(b, me, step, Occasion { receives: true, prepare: &load, before: take, ..Occasion::new(flags) });
+            self.drawn_step(
+                b,
+                me,
+                step,
+                Occasion { receives: true, prepare: &load, before: take, ..Occasion::new(flags) },
+            );
             load(b);
         });
     }
@@ -144,7 +167,8 @@ impl<'m> Design<'m> {
         let is_chosen = |parameter: &usize| reception.chosen.contains(parameter) || self.observer.reads(signal);
         let prepare = &|b: &mut Builder| {
             for (&parameter, declared) in parameters.iter().zip(&self.machine.signals[signal].parameters) {
-                let range = if is_chosen(declared) { parameter.range } else { Interval::only(parameter.range.default_value()) };
+                let range =
+                    if is_chosen(declared) { parameter.range } else { Interval::only(parameter.range.default_value()) };
                 let value = b.choose(range.span() as i64 + 1) + range.low;
                 b.set(parameter, value);
             }
@@ -154,7 +178,10 @@ impl<'m> Design<'m> {
             self.note(b, Note::Took { signal, from_environment: true }, arguments.clone());
             self.show_with(b, &arguments, |visible| visible == Visible::Signal(signal));
         };
-        let occasion = Occasion { prepare, before, is_guard_prepared: !reception.chosen.is_empty(), ..Occasion::new(Label::WORK) };
-        b.when(step.at.map_or(true.into(), |node| self.control(me).is(node)), |b| self.drawn_step(b, me, step, occasion));
+        let occasion =
+            Occasion { prepare, before, is_guard_prepared: !reception.chosen.is_empty(), ..Occasion::new(Label::WORK) };
+        b.when(step.at.map_or(true.into(), |node| self.control(me).is(node)), |b| {
+            self.drawn_step(b, me, step, occasion)
+        });
     }
 }

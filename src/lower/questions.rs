@@ -39,10 +39,12 @@ impl<'m> Design<'m> {
             all.push(proposition);
             all.len() - 1
         };
-        let observed_failure = add(self.observer.verdict().map_or(false.into(), |variable| variable.is(variable.range.high)));
+        let observed_failure =
+            add(self.observer.verdict().map_or(false.into(), |variable| variable.is(variable.range.high)));
         let all_at_rest = add(Expr::all(self.objects.iter().map(|object| self.is_at_rest(object))));
         let watched = self.objects.iter().filter(|object| object.class.handler().is_none());
-        let watches = watched.map(|object| Watch { actor: object.actor, at_rest: add(self.is_at_rest(object)) }).collect();
+        let watches =
+            watched.map(|object| Watch { actor: object.actor, at_rest: add(self.is_at_rest(object)) }).collect();
         let clock = self.has_clock().then(|| Watch { actor: self.objects.len(), at_rest: add(!self.is_counting()) });
         b.program.propositions = all;
         Questions { first_of_goal, observed_failure, all_at_rest, watches, clock }

@@ -26,7 +26,9 @@ impl<'m> Design<'m> {
     pub(super) fn has_processor(&self, me: &Object<'m>, running: &Expr) -> Expr {
         match (me.task, me.class.handler()) {
             (Some(task), _) => running.eq(task),
-            (_, Some(Handler { level: Some(level), serving, .. })) => self.about(me, serving).and(!self.is_serving_from(level + 1)),
+            (_, Some(Handler { level: Some(level), serving, .. })) => {
+                self.about(me, serving).and(!self.is_serving_from(level + 1))
+            }
             _ => false.into(),
         }
     }

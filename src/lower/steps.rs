@@ -83,7 +83,9 @@ impl<'m> Design<'m> {
 
     /// A property that cannot be evaluated in some state is a fault there.
     fn property_faults(&self, b: &mut Builder, goals: &[&Goal]) {
-        let checks = b.block(|b| goals.iter().flat_map(|goal| goal.expressions()).for_each(|expr| drop(self.checked(b, None, expr))));
+        let checks = b.block(|b| {
+            goals.iter().flat_map(|goal| goal.expressions()).for_each(|expr| drop(self.checked(b, None, expr)))
+        });
         if !checks.is_empty() {
             self.step(b, StepFacts::plain(self.objects.len()), 0, |b| b.extend([checks, vec![Stmt::Abandon]].concat()));
         }
@@ -101,19 +103,38 @@ impl<'m> Design<'m> {
     }
 
     /// A step of an object that is known to be enabled once `body` has passed its own `Abandon`s.
-    pub(super) fn object_step(&self, b: &mut Builder, me: &Object<'m>, facts: StepFacts, flags: u64, body: impl FnOnce(&mut Builder)) {
+    pub(super) fn object_step(
+        &self,
+        b: &mut Builder,
+        me: &Object<'m>,
+        facts: StepFacts,
+        flags: u64,
+        body: impl FnOnce(&mut Builder),
+    ) {
         self.step(b, facts, flags, |b| {
             body(b);
             self.note_other_step(b);
             let may_change = |other: &&Object<'_>| {
-                other.actor == me.actor || self.dead[other.class_number].invariants_look_outside || (other.task.is_some() && me.class.process().is_none())
+                other.actor == me.actor
+                    || self.dead[other.class_number].invariants_look_outside
+                    || (other.task.is_some() && me.class.process().is_none())
             };
-            self.objects.iter().filter(|other| !other.class.invariants.is_empty()).filter(may_change).for_each(|other| b.call(other.invariants));
+            self.objects
+                .iter()
+                .filter(|other| !other.class.invariants.is_empty())
+                .filter(may_change)
+                .for_each(|other| b.call(other.invariants));
         });
     }
 
     /// Runs `each` for the steps that leave the object's current node.
-    pub(super) fn drawn_steps(&self, b: &mut Builder, me: &Object<'m>, steps: &'m [machine::Step], each: &dyn Fn(&mut Builder, &'m machine::Step)) {
+    pub(super) fn drawn_steps(
+        &self,
+        b: &mut Builder,
+        me: &Object<'m>,
+        steps: &'m [machine::Step],
+        each: &dyn Fn(&mut Builder, &'m machine::Step),
+    ) {
         let mut by_node = std::collections::BTreeMap::<usize, Vec<&machine::Step>>::new();
         for step in steps {
             match step.at {
@@ -121,7 +142,9 @@ impl<'m> Design<'m> {
                 None => each(b, step),
             }
         }
-        b.switch(&self.control(me).get(), by_node.keys().copied(), |b, node| by_node[&node].iter().for_each(|step| each(b, step)));
+        b.switch(&self.control(me).get(), by_node.keys().copied(), |b, node| {
+            by_node[&node].iter().for_each(|step| each(b, step))
+        });
     }
 
     pub(super) fn drawn_step(&self, b: &mut Builder, me: &Object<'m>, step: &'m machine::Step, occasion: Occasion<'_>) {
@@ -129,7 +152,8 @@ impl<'m> Design<'m> {
         let facts = StepFacts { actor: me.actor, at: step.at, guard: guard.clone(), receives: occasion.receives };
         let in_use = me.task.map(|_| self.in_use_during(me, step));
         let flags = occasion.flags | if step.futile { Label::FUTILE } else { 0 };
-        let (ahead, inside) = if checks.is_empty() && !occasion.is_guard_prepared { (guard, true.into()) } else { (true.into(), guard) };
+        let (ahead, inside) =
+            if checks.is_empty() && !occasion.is_guard_prepared { (guard, true.into()) } else { (true.into(), guard) };
         b.when(ahead, |b| {
             self.object_step(b, me, facts, flags, |b| {
                 (occasion.prepare)(b);
@@ -156,10 +180,14 @@ pub(super) fn invariants_look_outside(machine: &machine::Machine, class: usize) 
     for (invariant, _) in &machine.classes[class].invariants {
         effects.read(invariant);
         invariant.visit(&mut |part| match part {
-            machine::Expr::InState { object, .. } => names_other |= object.of != class || *object.index != machine::Expr::Id,
+            machine::Expr::InState { object, .. } => {
+                names_other |= object.of != class || *object.index != machine::Expr::Id
+            }
             machine::Expr::Read(place) => names_other |= place.owner.is_some(),
             _ => {}
         });
     }
-    names_other || effects.uses_kernel || effects.reads.iter().any(|&variable| machine.variables[variable].storage == Storage::Shared)
+    names_other
+        || effects.uses_kernel
+        || effects.reads.iter().any(|&variable| machine.variables[variable].storage == Storage::Shared)
 }

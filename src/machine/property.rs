@@ -18,9 +18,16 @@ pub enum Visible {
     /// The signal is sent, or comes from the environment.
     Signal(usize),
     /// A service call, on a kernel object or on anything, returns without an error.
-    Call { operation: Operation, object: Option<usize> },
+    Call {
+        operation: Operation,
+        object: Option<usize>,
+    },
     /// An object of the class, or one instance, moves into the vertex.
-    Entry { class: usize, instance: Option<usize>, vertex: usize },
+    Entry {
+        class: usize,
+        instance: Option<usize>,
+        vertex: usize,
+    },
     Tick,
 }
 
@@ -56,12 +63,21 @@ pub enum Goal {
     Assertions,
     Deadlock,
     Stuck,
-    Progress { assume: Option<Property> },
+    Progress {
+        assume: Option<Property>,
+    },
     Invariant(Expr),
     Reachable(Expr),
-    Ltl { property: Property, assume: Option<Property> },
+    Ltl {
+        property: Property,
+        assume: Option<Property>,
+    },
     /// Whenever the trigger is true, the response is true within so many ticks. `None` asks for the least such number.
-    Deadline { trigger: Expr, response: Expr, within: Option<i64> },
+    Deadline {
+        trigger: Expr,
+        response: Expr,
+        within: Option<i64>,
+    },
     Refines(Specification),
 }
 

@@ -120,7 +120,12 @@ impl Builder {
         self.branch(condition, then, |_| {});
     }
 
-    pub fn branch(&mut self, condition: impl Into<Expr>, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    pub fn branch(
+        &mut self,
+        condition: impl Into<Expr>,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         let condition = condition.into();
         match condition.range.truth() {
             Some(true) => then(self),
@@ -135,7 +140,12 @@ impl Builder {
     }
 
     /// Runs `case` for the one of the ascending `keys` that is the value, if any is.
-    pub fn switch(&mut self, value: &Expr, keys: impl IntoIterator<Item = usize>, mut case: impl FnMut(&mut Self, usize)) {
+    pub fn switch(
+        &mut self,
+        value: &Expr,
+        keys: impl IntoIterator<Item = usize>,
+        mut case: impl FnMut(&mut Self, usize),
+    ) {
         let possible = keys.into_iter().filter(|&key| value.range.contains(key as i64));
         let mut cases: Vec<_> = possible.map(|key| (key as i64, self.block(|b| case(b, key)))).collect();
         cases.retain(|case| !case.1.is_empty());

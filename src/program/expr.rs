@@ -174,7 +174,8 @@ impl Expr {
 
     pub fn binary(self, op: BinaryOp, right: impl Into<Self>) -> Self {
         use BinaryOp::*;
-        let (left, right) = if matches!(op, And | Or) { (self.truth(), right.into().truth()) } else { (self, right.into()) };
+        let (left, right) =
+            if matches!(op, And | Or) { (self.truth(), right.into().truth()) } else { (self, right.into()) };
         let is_bool = left.range == Interval::BOOL;
         match (op, left.constant(), right.constant()) {
             (Add | Sub | Or | BitOr | BitXor | Shl | Shr, _, Some(0)) | (And | Mul | Div, _, Some(1)) => left,
@@ -278,7 +279,9 @@ impl Expr {
         match self.kind() {
             Kind::Const | Kind::Temp(_) => {}
             Kind::Load(_, inner) | Kind::Unary(_, inner) | Kind::Assume(inner, _) => inner.visit(visitor),
-            Kind::Binary(_, left, right) | Kind::Min(left, right) => [left, right].into_iter().for_each(|part| part.visit(visitor)),
+            Kind::Binary(_, left, right) | Kind::Min(left, right) => {
+                [left, right].into_iter().for_each(|part| part.visit(visitor))
+            }
             Kind::Select(parts) => parts.iter().for_each(|part| part.visit(visitor)),
         }
     }

@@ -37,7 +37,9 @@ pub fn narrow(program: &mut Program, alike: &[Vec<usize>]) {
             analysis.block(block);
         }
         for family in alike {
-            if let Some(all) = family.iter().filter_map(|&variable| analysis.bounds[variable].found).reduce(Interval::union) {
+            if let Some(all) =
+                family.iter().filter_map(|&variable| analysis.bounds[variable].found).reduce(Interval::union)
+            {
                 family.iter().for_each(|&variable| analysis.admit(variable, all));
             }
         }
@@ -177,7 +179,9 @@ impl Analysis<'_> {
             match stmt {
                 Stmt::Set(temp, value) => self.assign(first_temp + temp, self.range(value)),
                 Stmt::Store(variable, _, value) => self.assign(*variable, self.range(value)),
-                Stmt::Choose(temp, count) => self.assign(first_temp + temp, Interval::new(0, self.range(count).high.max(1) - 1)),
+                Stmt::Choose(temp, count) => {
+                    self.assign(first_temp + temp, Interval::new(0, self.range(count).high.max(1) - 1))
+                }
                 Stmt::If(condition, then, otherwise) => {
                     self.under(condition, true, then);
                     self.under(condition, false, otherwise);

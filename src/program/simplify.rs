@@ -54,7 +54,9 @@ impl Folder<'_> {
             Kind::Unary(op, value) => self.expr(value).unary(*op),
             Kind::Binary(op, left, right) => self.expr(left).binary(*op, self.expr(right)),
             Kind::Min(left, right) => self.expr(left).min(self.expr(right)),
-            Kind::Select([condition, then, otherwise]) => self.expr(condition).select(self.expr(then), self.expr(otherwise)),
+            Kind::Select([condition, then, otherwise]) => {
+                self.expr(condition).select(self.expr(then), self.expr(otherwise))
+            }
             Kind::Assume(value, known) => self.expr(value).assume(*known),
         }
     }
@@ -107,7 +109,9 @@ impl Folder<'_> {
                 if exits(&body) { out.push(Stmt::Scope(body)) } else { out.extend(body) }
             }
             Stmt::Step(label, body) => out.push(Stmt::Step(*label, self.block(body))),
-            Stmt::Exit | Stmt::Call(_) | Stmt::Abandon | Stmt::Fault | Stmt::Progress | Stmt::Cover(_) => out.push(stmt.clone()),
+            Stmt::Exit | Stmt::Call(_) | Stmt::Abandon | Stmt::Fault | Stmt::Progress | Stmt::Cover(_) => {
+                out.push(stmt.clone())
+            }
         }
     }
 

@@ -20,7 +20,9 @@ pub struct Item {
 
 /// What a model is checked for if nothing else is said.
 pub fn standard_entries() -> Vec<ItemEntry> {
-    [Check::Assertions, Check::Deadlock, Check::Stuck].map(|check| ItemEntry { check: Some(check), ..ItemEntry::default() }).into()
+    [Check::Assertions, Check::Deadlock, Check::Stuck]
+        .map(|check| ItemEntry { check: Some(check), ..ItemEntry::default() })
+        .into()
 }
 
 fn keyword(check: Check) -> String {
@@ -35,8 +37,16 @@ impl ItemEntry {
             ("invariant", self.invariant.clone()),
             ("reachable", self.reachable.clone()),
             ("ltl", self.ltl.clone()),
-            ("deadline", self.deadline.as_ref().map(|deadline| format!("{} within {} of {}", deadline.to, deadline.within, deadline.from))),
-            ("worst_case", self.worst_case.as_ref().map(|response| format!("from {} to {}", response.from, response.to))),
+            (
+                "deadline",
+                self.deadline
+                    .as_ref()
+                    .map(|deadline| format!("{} within {} of {}", deadline.to, deadline.within, deadline.from)),
+            ),
+            (
+                "worst_case",
+                self.worst_case.as_ref().map(|response| format!("from {} to {}", response.from, response.to)),
+            ),
             ("refines", self.refines.clone()),
         ];
         all.into_iter().filter_map(|(field, text)| Some((field, text?))).collect()
@@ -48,12 +58,17 @@ impl ItemEntry {
 
     /// Without a name, it is called by what it checks.
     pub fn shown_name(&self) -> String {
-        let unnamed = || self.questions().first().map(|(field, text)| if self.check.is_some() { text.clone() } else { (*field).to_owned() });
+        let unnamed = || {
+            self.questions()
+                .first()
+                .map(|(field, text)| if self.check.is_some() { text.clone() } else { (*field).to_owned() })
+        };
         self.name.clone().or_else(unnamed).unwrap_or_default()
     }
 
     fn goal(&self, name: &str, location: Option<&Location>) -> Option<GoalText> {
-        let text = |text: &String| PropertyText { text: text.clone(), item: name.to_owned(), location: location.cloned() };
+        let text =
+            |text: &String| PropertyText { text: text.clone(), item: name.to_owned(), location: location.cloned() };
         let assume = self.assume.as_ref().map(text);
         let timed = |from, to, within| GoalText::Deadline { trigger: text(from), response: text(to), within };
         let goals = [
@@ -76,11 +91,18 @@ impl ItemEntry {
 
 impl Item {
     /// `defaults` stand behind the entry's own options, and `overrides` before them.
-    pub fn new(entry: &ItemEntry, location: Option<&Location>, defaults: &Options, overrides: &Options) -> Result<Self, Diagnostic> {
+    pub fn new(
+        entry: &ItemEntry,
+        location: Option<&Location>,
+        defaults: &Options,
+        overrides: &Options,
+    ) -> Result<Self, Diagnostic> {
         let (name, questions) = (entry.shown_name(), entry.questions());
-        let error = |message: String| Diagnostic::error("project::bad-item", message).on(format!("item {name}")).at(location);
+        let error =
+            |message: String| Diagnostic::error("project::bad-item", message).on(format!("item {name}")).at(location);
         let (Some(goal), [(field, text)]) = (entry.goal(&name, location), &questions[..]) else {
-            let help = "give it one of `check`, `invariant`, `reachable`, `ltl`, `deadline`, `worst_case` and `refines`";
+            let help =
+                "give it one of `check`, `invariant`, `reachable`, `ltl`, `deadline`, `worst_case` and `refines`";
             return Err(error(format!("an item asks one thing, and this asks {}", questions.len())).with_help(help));
         };
         if entry.assume.is_some() && !entry.takes_assumption() {
@@ -93,7 +115,14 @@ impl Item {
         let mut property = if entry.check.is_some() { text.clone() } else { format!("{field} {text}") };
         property.extend(entry.assume.iter().map(|assumption| format!(", assuming {assumption}")));
         let options = overrides.over(&entry.over(defaults));
-        Ok(Self { name, goal, property, expect: entry.expect.unwrap_or(Verdict::Holds), options, location: location.cloned() })
+        Ok(Self {
+            name,
+            goal,
+            property,
+            expect: entry.expect.unwrap_or(Verdict::Holds),
+            options,
+            location: location.cloned(),
+        })
     }
 }
 

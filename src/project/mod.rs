@@ -39,11 +39,17 @@ pub fn project_file(path: &Path) -> Option<PathBuf> {
 }
 
 pub fn parse(source: &Source) -> Result<ProjectFile, Diagnostic> {
-    let located = |error: toml::de::Error| source.locate(serde_error("project::syntax", error.message().trim()), error.span().unwrap_or(0..0));
+    let located = |error: toml::de::Error| {
+        source.locate(serde_error("project::syntax", error.message().trim()), error.span().unwrap_or(0..0))
+    };
     // A later format may have fields that this version would call unknown.
     let format = source.text.parse::<toml::Table>().map_err(located)?.get("format").and_then(toml::Value::as_integer);
     if let Some(format) = format.filter(|&format| format != i64::from(FORMAT)) {
-        let error = source.error("project::format", format!("the project file has format {format}, and this version reads format {FORMAT}"), 0..0);
+        let error = source.error(
+            "project::format",
+            format!("the project file has format {format}, and this version reads format {FORMAT}"),
+            0..0,
+        );
         return Err(error.with_help("update uml2check"));
     }
     toml::from_str(&source.text).map_err(located)
@@ -64,24 +70,36 @@ impl Project {
     pub(crate) fn from_source(path: &Path, source: &Source) -> Result<Self, Vec<Diagnostic>> {
         let file = parse(source).map_err(|error| vec![error])?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let missing = || vec![source.error("project::syntax", "the project file names no model", 0..0).with_help("add a line such as `model = \"design.uml\"`, above any table")];
+        let missing = || {
+            vec![
+                source
+                    .error("project::syntax", "the project file names no model", 0..0)
+                    .with_help("add a line such as `model = \"design.uml\"`, above any table"),
+            ]
+        };
         let model = file.model.as_ref().ok_or_else(missing)?;
         let mut project = Self::of_model(&folder.join(model.get_ref())).map_err(|errors| {
-            let place = |error: Diagnostic| if error.location.is_none() { source.locate(error, model.span()) } else { error };
+            let place =
+                |error: Diagnostic| if error.location.is_none() { source.locate(error, model.span()) } else { error };
             errors.into_iter().map(place).collect::<Vec<_>>()
         })?;
         project.files.push(path.to_owned());
         project.model.constants.extend(file.constants.clone());
         if let Some(configuration) = &file.kernel_config {
             let headers: Vec<PathBuf> = file.kernel_headers.iter().map(|header| folder.join(header)).collect();
-            let (diagnostics, files) = import::kernel_config::apply(&mut project.model, &folder.join(configuration), &headers);
+            let (diagnostics, files) =
+                import::kernel_config::apply(&mut project.model, &folder.join(configuration), &headers);
             project.warnings.extend(diagnostics);
             project.files.extend(files);
         }
         project.warnings.extend(overlay::apply(&file, source, &mut project.model));
         project.options = Options { constants: Default::default(), ..file.over(&Options::default()) };
         if !file.item.is_empty() {
-            project.entries = file.item.iter().map(|entry| (entry.get_ref().clone(), Some(source.location(entry.span().start)))).collect();
+            project.entries = file
+                .item
+                .iter()
+                .map(|entry| (entry.get_ref().clone(), Some(source.location(entry.span().start))))
+                .collect();
         }
         project.leave_out_specifications();
         if has_errors(&project.warnings) { Err(project.warnings) } else { Ok(project) }
@@ -91,7 +109,14 @@ impl Project {
         let import::Imported { model, diagnostics, files } = import::read(path);
         let Some(model) = model else { return Err(diagnostics) };
         let entries = item::standard_entries().into_iter().map(|entry| (entry, None)).collect();
-        Ok(Self { model, model_path: path.to_owned(), options: Options::default(), entries, warnings: diagnostics, files })
+        Ok(Self {
+            model,
+            model_path: path.to_owned(),
+            options: Options::default(),
+            entries,
+            warnings: diagnostics,
+            files,
+        })
     }
 
     pub(crate) fn is_specification(&self, class: &str) -> bool {
@@ -108,7 +133,11 @@ impl Project {
     }
 
     /// The items of these entries, with `overrides` before all other options.
-    pub(crate) fn items_of(&self, entries: &[(ItemEntry, Option<Location>)], overrides: &Options) -> Result<Vec<Item>, Vec<Diagnostic>> {
+    pub(crate) fn items_of(
+        &self,
+        entries: &[(ItemEntry, Option<Location>)],
+        overrides: &Options,
+    ) -> Result<Vec<Item>, Vec<Diagnostic>> {
         let (mut items, mut errors, mut names) = (Vec::new(), Vec::new(), HashSet::new());
         for (entry, location) in entries {
             let name = entry.name.clone().unwrap_or_else(|| {
@@ -117,9 +146,17 @@ impl Project {
                 numbered.find(|name| !names.contains(name)).unwrap_or_default()
             });
             if !names.insert(name.clone()) {
-                errors.push(Diagnostic::error("project::bad-item", format!("two items are called `{name}`")).at(location.as_ref()));
+                errors.push(
+                    Diagnostic::error("project::bad-item", format!("two items are called `{name}`"))
+                        .at(location.as_ref()),
+                );
             }
-            match Item::new(&ItemEntry { name: Some(name), ..entry.clone() }, location.as_ref(), &self.options, overrides) {
+            match Item::new(
+                &ItemEntry { name: Some(name), ..entry.clone() },
+                location.as_ref(),
+                &self.options,
+                overrides,
+            ) {
                 Ok(item) => items.push(item),
                 Err(error) => errors.push(error),
             }

@@ -61,17 +61,25 @@ pub fn apply(file: &ProjectFile, source: &Source, model: &mut Model) -> Vec<Diag
         if let Some(class) = model.classes.iter_mut().find(|class| class.name == over.name) {
             amend(class, &over);
         } else if over.states.is_empty() && over.regions.is_empty() {
-            let error = source.error("project::unknown-name", format!("the model has no class `{}`", over.name), name.span());
+            let error =
+                source.error("project::unknown-name", format!("the model has no class `{}`", over.name), name.span());
             errors.push(error.suggesting(&over.name, model.classes.iter().map(|class| class.name.as_str())));
         } else {
-            model.classes.push(Class { origin: Origin { id: None, location: Some(source.location(name.span().start)) }, ..over });
+            model.classes.push(Class {
+                origin: Origin { id: None, location: Some(source.location(name.span().start)) },
+                ..over
+            });
         }
     }
     errors
 }
 
 /// A constant that the model lacks would change nothing, so it is a slip.
-pub fn set_constants(model: &mut Model, constants: &IndexMap<String, Number>, location: Option<&Location>) -> Vec<Diagnostic> {
+pub fn set_constants(
+    model: &mut Model,
+    constants: &IndexMap<String, Number>,
+    location: Option<&Location>,
+) -> Vec<Diagnostic> {
     let is_known = |name: &str| model.constants.contains_key(name) || PREDEFINED.iter().any(|known| known.0 == name);
     let unknown = constants.keys().filter(|name| !is_known(name)).map(|name| {
         let error = Diagnostic::error("project::unknown-name", format!("the model has no constant `{name}`"));

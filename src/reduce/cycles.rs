@@ -47,7 +47,12 @@ fn edges(lowered: &Lowered<'_>, program: &Program, step: usize, body: &[Stmt]) -
 pub fn break_all(lowered: &Lowered<'_>, prepared: &Prepared, steps: &[Footprint<'_>], is_sticky: &mut [bool]) {
     let facts = &lowered.log.steps;
     let candidates = (0..steps.len()).filter(|&step| !is_sticky[step] && !steps[step].body.is_empty());
-    let as_move = |step: usize| Move { step, actor: facts[step].actor, receives: facts[step].receives, edges: edges(lowered, &prepared.program, step, steps[step].body) };
+    let as_move = |step: usize| Move {
+        step,
+        actor: facts[step].actor,
+        receives: facts[step].receives,
+        edges: edges(lowered, &prepared.program, step, steps[step].body),
+    };
     let mut moves: Vec<Move> = candidates.map(as_move).collect();
     while !moves.is_empty() {
         let before = moves.len();
@@ -60,7 +65,8 @@ pub fn break_all(lowered: &Lowered<'_>, prepared: &Prepared, steps: &[Footprint<
     }
     // Sorting passes one instance's cycle on to another, so all must agree.
     for group in &prepared.interchangeable {
-        let steps_of: Vec<Vec<usize>> = group.iter().map(|&actor| (1..facts.len()).filter(|&step| facts[step].actor == actor).collect()).collect();
+        let steps_of: Vec<Vec<usize>> =
+            group.iter().map(|&actor| (1..facts.len()).filter(|&step| facts[step].actor == actor).collect()).collect();
         for position in 0..steps_of[0].len() {
             let any = steps_of.iter().any(|own| is_sticky[own[position]]);
             steps_of.iter().for_each(|own| is_sticky[own[position]] = any);
@@ -71,7 +77,8 @@ pub fn break_all(lowered: &Lowered<'_>, prepared: &Prepared, steps: &[Footprint<
 fn keep_those_on_cycles(moves: &mut Vec<Move>, steps: &[Footprint<'_>]) {
     let graph: DiGraphMap<Node, ()> = moves.iter().flat_map(|one| one.edges.iter().copied()).collect();
     let components = petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate();
-    let component: std::collections::HashMap<Node, usize> = components.flat_map(|(number, nodes)| nodes.into_iter().map(move |node| (node, number))).collect();
+    let component: std::collections::HashMap<Node, usize> =
+        components.flat_map(|(number, nodes)| nodes.into_iter().map(move |node| (node, number))).collect();
     let supplied = moves.iter().fold(0, |set, one| set | steps[one.step].receivers);
     moves.retain(|one| {
         let is_on_cycle = one.edges.iter().any(|(source, target)| component[source] == component[target]);

@@ -64,7 +64,8 @@ pub struct Reduced<'e> {
 
 impl<'e> Reduced<'e> {
     pub fn new(lowered: &Lowered<'_>, prepared: &Prepared, inner: &'e Executable<'e>) -> Self {
-        let may_reorder = matches!(prepared.preserve, Preserve::Prospects | Preserve::States) && !lowered.design.has_clock();
+        let may_reorder =
+            matches!(prepared.preserve, Preserve::Prospects | Preserve::States) && !lowered.design.has_clock();
         let order = may_reorder.then(|| Order::new(lowered, prepared, &inner.layout)).flatten();
         let mut names = prepared.names.clone();
         names.extend(order.iter().flat_map(|order| order.names.clone()));
@@ -95,7 +96,13 @@ impl TransitionSystem for Reduced<'_> {
         if self.order.is_none() && !self.permutes() {
             return self.inner.expander();
         }
-        Box::new(Reducer { system: self, inner: self.inner.expander(), all: Successors::default(), chooser: order::Chooser::default(), keys: Vec::new() })
+        Box::new(Reducer {
+            system: self,
+            inner: self.inner.expander(),
+            all: Successors::default(),
+            chooser: order::Chooser::default(),
+            keys: Vec::new(),
+        })
     }
 }
 
@@ -111,7 +118,9 @@ impl Reducer<'_> {
     /// Copies one group of `all`, as far as the actors in the set take its steps.
     fn pass_on(&mut self, group: usize, actors: Option<order::Actors>, out: &mut Successors) {
         let width = self.system.width();
-        for (state, label) in self.all.of(group, width).filter(|step| actors.is_none_or(|actors| actors >> step.1.actor() & 1 == 1)) {
+        for (state, label) in
+            self.all.of(group, width).filter(|step| actors.is_none_or(|actors| actors >> step.1.actor() & 1 == 1))
+        {
             out.push(state, label);
             self.system.symmetry.sort(&mut out.words[out.used - width - 1..out.used - 1], &mut self.keys);
         }

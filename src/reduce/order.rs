@@ -53,7 +53,8 @@ fn footprints<'p>(lowered: &Lowered<'_>, prepared: &'p Prepared) -> Vec<Footprin
     for part in &prepared.program.parts {
         visit(part, &mut |stmt| {
             if let Stmt::Step(label, body) = stmt {
-                all[label.payload() as usize] = Footprint { body, access: Access::of(&prepared.program, body), receivers: 0 };
+                all[label.payload() as usize] =
+                    Footprint { body, access: Access::of(&prepared.program, body), receivers: 0 };
             }
         });
     }
@@ -72,7 +73,9 @@ fn footprints<'p>(lowered: &Lowered<'_>, prepared: &'p Prepared) -> Vec<Footprin
     for (footprint, facts) in all.iter_mut().zip(&lowered.log.steps) {
         let access = &mut footprint.access;
         access.read(&facts.guard);
-        [&mut access.reads, &mut access.writes].into_iter().for_each(|cells| cells.retain(|cell| !queues.contains(&cell.0)));
+        [&mut access.reads, &mut access.writes]
+            .into_iter()
+            .for_each(|cells| cells.retain(|cell| !queues.contains(&cell.0)));
     }
     all
 }
@@ -93,7 +96,11 @@ impl Footprint<'_> {
 
 impl Analysis<'_, '_> {
     fn others(&self, me: usize, is_one: impl Fn(&Footprint<'_>) -> bool) -> Actors {
-        self.wholes.iter().enumerate().filter(|(actor, whole)| *actor != me && is_one(whole)).fold(0, |set, (actor, _)| set | 1 << actor)
+        self.wholes
+            .iter()
+            .enumerate()
+            .filter(|(actor, whole)| *actor != me && is_one(whole))
+            .fold(0, |set, (actor, _)| set | 1 << actor)
     }
 
     fn senders(&self, receiver: usize) -> Actors {
@@ -106,9 +113,15 @@ impl Analysis<'_, '_> {
             return EVERYONE;
         }
         if me.task.is_some() {
-            let own: Vec<usize> = design.attributes(me.class_number).map(|variable| design.attribute(me, variable).id).collect();
-            let is_local = here.receivers == 0 && here.access.reads.iter().chain(&here.access.writes).all(|cell| own.contains(&cell.0));
-            return if is_local && self.others(me.actor, |whole| here.access.affects(&whole.access)) == 0 { 0 } else { EVERYONE };
+            let own: Vec<usize> =
+                design.attributes(me.class_number).map(|variable| design.attribute(me, variable).id).collect();
+            let is_local = here.receivers == 0
+                && here.access.reads.iter().chain(&here.access.writes).all(|cell| own.contains(&cell.0));
+            return if is_local && self.others(me.actor, |whole| here.access.affects(&whole.access)) == 0 {
+                0
+            } else {
+                EVERYONE
+            };
         }
         let mut needs = self.others(me.actor, |whole| here.access.conflicts_with(&whole.access));
         for receiver in members(here.receivers).map(|receiver| &design.objects[receiver]) {
@@ -123,7 +136,8 @@ impl Analysis<'_, '_> {
     fn needs_by_node(&self, me: &Object<'_>) -> Vec<Actors> {
         let nodes = self.lowered.design.control(me).range.high as usize + 1;
         let mut here: Vec<Footprint<'_>> = (0..nodes).map(|_| Footprint::default()).collect();
-        for (step, facts) in self.steps.iter().zip(&self.lowered.log.steps).filter(|(_, facts)| facts.actor == me.actor) {
+        for (step, facts) in self.steps.iter().zip(&self.lowered.log.steps).filter(|(_, facts)| facts.actor == me.actor)
+        {
             let nodes = facts.at.map_or(0..nodes, |node| node as usize..node as usize + 1);
             here[nodes].iter_mut().for_each(|here| here.absorb(step));
         }
@@ -141,22 +155,37 @@ impl Order {
         let wholes = (0..lowered.program.actors).map(|_| Footprint::default()).collect();
         let mut analysis = Analysis { lowered, steps: footprints(lowered, prepared), wholes };
         analysis.steps.iter().zip(facts).for_each(|(step, facts)| analysis.wholes[facts.actor].absorb(step));
-        let needs = |me: &Object<'_>| Needs { control: layout.field(design.control(me).id, 0), by_node: analysis.needs_by_node(me), senders: analysis.senders(me.actor) };
+        let needs = |me: &Object<'_>| Needs {
+            control: layout.field(design.control(me).id, 0),
+            by_node: analysis.needs_by_node(me),
+            senders: analysis.senders(me.actor),
+        };
         let objects: Vec<Needs> = design.objects.iter().map(needs).collect();
 
         let mut observed = Access::default();
         prepared.program.propositions[..lowered.questions.all_at_rest].iter().for_each(|expr| observed.read(expr));
-        let is_alone = |actor: usize, at: Option<i64>| objects.get(actor).is_some_and(|needs| needs.by_node[at.unwrap_or(0) as usize] != EVERYONE);
+        let is_alone = |actor: usize, at: Option<i64>| {
+            objects.get(actor).is_some_and(|needs| needs.by_node[at.unwrap_or(0) as usize] != EVERYONE)
+        };
         let is_sticky = |(step, facts): (&Footprint<'_>, &StepFacts)| {
- let is_untied = facts.at.is_none() && !step.access.writes.is_empty();
- step.access.affects(&observed) || is_untied || !is_alone(facts.actor, facts.at) };
+            let is_untied = facts.at.is_none() && !step.access.writes.is_empty();
+            step.access.affects(&observed) || is_untied || !is_alone(facts.actor, facts.at)
+        };
         let mut is_sticky: Vec<bool> = analysis.steps.iter().zip(facts).map(is_sticky).collect();
         super::cycles::break_all(lowered, prepared, &analysis.steps, &mut is_sticky);
 
         let movable = (0..facts.len()).filter(|&step| !is_sticky[step] && !analysis.steps[step].body.is_empty());
-        let name = |step: usize| if design.objects[facts[step].actor].task.is_some() { "local steps" } else { "partial order" };
+        let name = |step: usize| {
+            if design.objects[facts[step].actor].task.is_some() { "local steps" } else { "partial order" }
+        };
         let names: Vec<_> = movable.map(name).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
-        let has_timers = |actor| design.objects.get(actor).and_then(|object: &Object<'_>| object.class.process()).is_some_and(|process| !process.timers.is_empty());
+        let has_timers = |actor| {
+            design
+                .objects
+                .get(actor)
+                .and_then(|object: &Object<'_>| object.class.process())
+                .is_some_and(|process| !process.timers.is_empty())
+        };
         let ignores_queue = facts.iter().map(|facts| !facts.receives && !has_timers(facts.actor)).collect();
         (!names.is_empty()).then_some(Self { objects, is_sticky, ignores_queue, names })
     }
@@ -188,7 +217,8 @@ impl Chooser {
             let (mut set, mut done): (Actors, Actors) = (1 << seed, 0);
             while let Some(actor) = members(set & !done).next() {
                 let needs = order.objects.get(actor)?;
-                set |= needs.by_node[needs.control.get(state) as usize] | if busy >> actor & 1 == 1 { 0 } else { needs.senders };
+                set |= needs.by_node[needs.control.get(state) as usize]
+                    | if busy >> actor & 1 == 1 { 0 } else { needs.senders };
                 done |= 1 << actor;
                 if set & barred != 0 || set & enabled == enabled {
                     return None;

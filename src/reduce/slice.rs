@@ -12,7 +12,8 @@ struct Relevance {
 /// Whether anything was removed. Each list in `alike` is kept or removed as one.
 pub fn remove_irrelevant(program: &mut Program, alike: &[Vec<usize>]) -> bool {
     let none = |count| vec![false; count];
-    let (variables, temps, procedures) = (none(program.variables.len()), none(program.temps.len()), none(program.procedures.len()));
+    let (variables, temps, procedures) =
+        (none(program.variables.len()), none(program.temps.len()), none(program.procedures.len()));
     let mut relevance = Relevance { variables, temps, procedures, changed: true };
     program.propositions.iter().for_each(|expr| relevance.need(expr));
     while std::mem::take(&mut relevance.changed) {
@@ -23,7 +24,9 @@ pub fn remove_irrelevant(program: &mut Program, alike: &[Vec<usize>]) -> bool {
         program.parts.iter().chain([&program.start]).for_each(|block| _ = relevance.block(block));
         for family in alike {
             if family.iter().any(|&variable| relevance.variables[variable]) {
-                family.iter().for_each(|&variable| relevance.changed |= !std::mem::replace(&mut relevance.variables[variable], true));
+                family.iter().for_each(|&variable| {
+                    relevance.changed |= !std::mem::replace(&mut relevance.variables[variable], true)
+                });
             }
         }
     }

@@ -9,7 +9,8 @@ use crate::program::Var;
 /// Groups of actors that can stand in for one another.
 pub fn interchangeable(lowered: &Lowered<'_>) -> Vec<Vec<usize>> {
     let traits = |object: &Object<'_>| {
-        let variables = lowered.design.own_variables(object).into_iter().map(|variable| &lowered.program.variables[variable.id]);
+        let variables =
+            lowered.design.own_variables(object).into_iter().map(|variable| &lowered.program.variables[variable.id]);
         (object.class_number, variables.map(|variable| (variable.range, variable.initial.clone())).collect::<Vec<_>>())
     };
     let mut groups = indexmap::IndexMap::<_, Vec<usize>>::new();
@@ -25,7 +26,9 @@ fn variables_of(lowered: &Lowered<'_>, group: &[usize]) -> Vec<Vec<Var>> {
 
 /// Lists of variables that exchange values, and so need the same range.
 pub fn alike(lowered: &Lowered<'_>, groups: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let families = |members: Vec<Vec<Var>>| (0..members[0].len()).map(move |position| members.iter().map(|own| own[position].id).collect());
+    let families = |members: Vec<Vec<Var>>| {
+        (0..members[0].len()).map(move |position| members.iter().map(|own| own[position].id).collect())
+    };
     groups.iter().flat_map(|group| families(variables_of(lowered, group))).collect()
 }
 
@@ -37,10 +40,14 @@ pub struct Symmetry {
 impl Symmetry {
     pub fn new(lowered: &Lowered<'_>, groups: &[Vec<usize>], layout: &Layout) -> Self {
         let fields = |own: Vec<Var>| {
-            let all = own.into_iter().flat_map(|variable| (0..variable.length).map(move |index| layout.field(variable.id, index)));
+            let all = own
+                .into_iter()
+                .flat_map(|variable| (0..variable.length).map(move |index| layout.field(variable.id, index)));
             all.filter(|field| field.bits > 0).collect()
         };
-        Self { groups: groups.iter().map(|group| variables_of(lowered, group).into_iter().map(fields).collect()).collect() }
+        Self {
+            groups: groups.iter().map(|group| variables_of(lowered, group).into_iter().map(fields).collect()).collect(),
+        }
     }
 
     pub fn is_trivial(&self) -> bool {

@@ -19,7 +19,10 @@ struct Shown<'d> {
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Diagnostic { message, element, location, .. } = self.diagnostic;
-        let place = [element.as_ref().map(|element| format!("in {element}")), location.as_ref().map(|location| format!("at {location}"))];
+        let place = [
+            element.as_ref().map(|element| format!("in {element}")),
+            location.as_ref().map(|location| format!("at {location}")),
+        ];
         let lines = [message.clone(), place.into_iter().flatten().collect::<Vec<_>>().join(", ")];
         f.write_str(lines.map(|line| printable(&line)).join("\n").trim_end())
     }
@@ -29,7 +32,11 @@ impl std::error::Error for Shown<'_> {}
 
 impl miette::Diagnostic for Shown<'_> {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
-        Some(Box::new(format!("{} {}", if self.diagnostic.is_error() { "error" } else { "warning" }, self.diagnostic.code)))
+        Some(Box::new(format!(
+            "{} {}",
+            if self.diagnostic.is_error() { "error" } else { "warning" },
+            self.diagnostic.code
+        )))
     }
 
     fn severity(&self) -> Option<miette::Severity> {
@@ -58,7 +65,11 @@ pub fn diagnostics(all: &[Diagnostic]) -> String {
     for diagnostic in all.iter().take(MOST_SHOWN) {
         // Each control character becomes as many spaces as it has bytes, so that the highlight stays in place.
         let harmless = |c: char| if c.is_control() && c != '\n' { " ".repeat(c.len_utf8()) } else { c.to_string() };
-        let excerpt = diagnostic.excerpt.as_ref().filter(|excerpt| !excerpt.text.trim().is_empty()).map(|excerpt| excerpt.text.chars().map(harmless).collect());
+        let excerpt = diagnostic
+            .excerpt
+            .as_ref()
+            .filter(|excerpt| !excerpt.text.trim().is_empty())
+            .map(|excerpt| excerpt.text.chars().map(harmless).collect());
         let _ = handler.render_report(&mut out, &Shown { diagnostic, excerpt });
         out.push('\n');
     }

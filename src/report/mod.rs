@@ -21,7 +21,17 @@ const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 
 /// Users' text must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_whitespace() { ' ' } else if c.is_control() { '\u{fffd}' } else { c }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_whitespace() {
+                ' '
+            } else if c.is_control() {
+                '\u{fffd}'
+            } else {
+                c
+            }
+        })
+        .collect()
 }
 
 fn styled(style: Style, text: &str) -> String {
@@ -37,14 +47,26 @@ pub fn grouped(number: u64) -> String {
 fn table(out: &mut String, rows: &[Vec<(Style, String)>], numbers: &[usize]) {
     const WIDEST: usize = 44;
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.1.width())).filter(|&width| width <= WIDEST).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| Some(row.get(column)?.1.width()))
+            .filter(|&width| width <= WIDEST)
+            .max()
+            .unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..columns).map(width).collect();
     for row in rows {
         let mut line = String::new();
         let used = row.iter().rposition(|cell| !cell.1.is_empty()).map_or(0, |last| last + 1);
-        for (column, (style, text)) in row[..used].iter().enumerate().filter(|(column, cell)| widths[*column] > 0 || !cell.1.is_empty()) {
+        for (column, (style, text)) in
+            row[..used].iter().enumerate().filter(|(column, cell)| widths[*column] > 0 || !cell.1.is_empty())
+        {
             let (padding, text) = (" ".repeat(widths[column].saturating_sub(text.width())), styled(*style, text));
-            let _ = if numbers.contains(&column) { write!(line, "  {padding}{text}") } else { write!(line, "  {text}{padding}") };
+            let _ = if numbers.contains(&column) {
+                write!(line, "  {padding}{text}")
+            } else {
+                write!(line, "  {text}{padding}")
+            };
         }
         out.push_str(line.trim_end());
         out.push('\n');

@@ -21,11 +21,19 @@ pub fn changes(step: &Step, before: &Snapshot) -> Vec<String> {
             None => call.call.clone(),
         });
     }
-    parts.extend(step.fired.iter().filter(|fired| fired.object != step.object).map(|fired| format!("{}: {}", fired.object, fired.element.name)));
+    parts.extend(
+        step.fired
+            .iter()
+            .filter(|fired| fired.object != step.object)
+            .map(|fired| format!("{}: {}", fired.object, fired.element.name)),
+    );
     parts.extend(step.sent.iter().map(|message| format!("sends {} to {}", message.signal, message.to)));
     let changed = after.values.iter().filter(|(name, value)| before.values.get(*name) != Some(value));
     parts.extend(changed.map(|(name, _)| format!("{name} := {}", after.shown(name).unwrap_or_default())));
-    let reprioritised = after.tasks.iter().filter(|(name, task)| task.status != TaskStatus::Dormant && before.tasks[*name].priority != task.priority);
+    let reprioritised = after
+        .tasks
+        .iter()
+        .filter(|(name, task)| task.status != TaskStatus::Dormant && before.tasks[*name].priority != task.priority);
     parts.extend(reprioritised.map(|(name, task)| format!("{name} gets priority {}", task.priority)));
     parts.extend(step.seen.iter().map(|letter| format!("counts as {letter}")));
     if after.running != before.running {
@@ -36,16 +44,23 @@ pub fn changes(step: &Step, before: &Snapshot) -> Vec<String> {
 
 pub fn steps(trace: &Trace) -> String {
     let (mut rows, count) = (Vec::new(), trace.steps.len());
-    let remark = |text: &str| vec![(DIM, String::new()), (DIM, String::new()), (DIM, String::new()), (DOUBTFUL, text.to_owned())];
+    let remark = |text: &str| {
+        vec![(DIM, String::new()), (DIM, String::new()), (DIM, String::new()), (DOUBTFUL, text.to_owned())]
+    };
     for (position, step) in trace.steps.iter().enumerate() {
         if trace.cycle_start == Some(position) {
             rows.push(remark("-- repeats for ever from here --"));
         }
         if position >= MOST_STEPS / 2 && position + MOST_STEPS / 2 < count {
-            rows.extend((position == MOST_STEPS / 2).then(|| remark(&format!("-- {} steps, in --json and --report --", count - MOST_STEPS))));
+            rows.extend(
+                (position == MOST_STEPS / 2)
+                    .then(|| remark(&format!("-- {} steps, in --json and --report --", count - MOST_STEPS))),
+            );
             continue;
         }
-        let effects = changes(step, trace.after(position)).into_iter().chain(step.fault.iter().map(|fault| fault.message.clone()));
+        let effects = changes(step, trace.after(position))
+            .into_iter()
+            .chain(step.fault.iter().map(|fault| fault.message.clone()));
         rows.push(vec![
             (DIM, (position + 1).to_string()),
             (DIM, step.after.time.map(|time| format!("t={time}")).unwrap_or_default()),

@@ -30,7 +30,9 @@ fn situation(object: &str, state: &Snapshot) -> String {
     let held = owner.map(|owner| format!(", which {owner} holds")).unwrap_or_default();
     match (task.status, &state.running) {
         (TaskStatus::Waiting, _) => format!("{object} waits in {place} for {waits_for}{held}"),
-        (TaskStatus::WaitingSuspended, _) => format!("{object} is suspended, and waits in {place} for {waits_for}{held}"),
+        (TaskStatus::WaitingSuspended, _) => {
+            format!("{object} is suspended, and waits in {place} for {waits_for}{held}")
+        }
         (TaskStatus::Suspended, _) => format!("{object} is suspended in {place}"),
         (TaskStatus::Ready, Some(running)) => format!("{object} is ready in {place}, but {running} has the processor"),
         (TaskStatus::Dormant, _) => format!("{object} is dormant"),
@@ -55,11 +57,17 @@ pub fn cycle_cause(trace: &Trace) -> String {
     let (cycle, last) = (&trace.steps[start..], trace.after(end));
     let moving: IndexSet<&String> = cycle.iter().map(|step| &step.object).filter(|object| *object != CLOCK).collect();
     let is_kept = |(name, task): &(&String, &crate::results::TaskState)| {
-        !moving.contains(name) && task.status != TaskStatus::Dormant && cycle.iter().all(|step| step.after.tasks[*name].status == task.status)
+        !moving.contains(name)
+            && task.status != TaskStatus::Dormant
+            && cycle.iter().all(|step| step.after.tasks[*name].status == task.status)
     };
     let mut kept: Vec<_> = last.tasks.iter().filter(is_kept).collect();
     kept.sort_by_key(|(_, task)| (task.status != TaskStatus::Ready, task.priority));
-    let meanwhile = if kept.is_empty() { String::new() } else { format!(" Meanwhile {}.", situations(kept.iter().map(|task| task.0), last)) };
+    let meanwhile = if kept.is_empty() {
+        String::new()
+    } else {
+        format!(" Meanwhile {}.", situations(kept.iter().map(|task| task.0), last))
+    };
     let who = if moving.is_empty() { "the clock".to_owned() } else { listed(&moving) };
     match end - start {
         0 if end == 0 => format!("The run stays in the initial state for ever.{meanwhile}"),
@@ -72,7 +80,9 @@ pub fn cycle_cause(trace: &Trace) -> String {
 pub fn timelock_cause(trace: &Trace) -> String {
     let last = trace.after(trace.steps.len());
     let culprit = match &last.running {
-        Some(task) => format!("{task} keeps the processor, and its steps take no time; give a state in its loop a `duration`"),
+        Some(task) => {
+            format!("{task} keeps the processor, and its steps take no time; give a state in its loop a `duration`")
+        }
         None => "some object always has a step that must come first".to_owned(),
     };
     format!("The clock can never tick again, though something is counting: {culprit}.")

@@ -38,7 +38,12 @@ pub struct Replayer<'l, 'm> {
 
 impl Taken {
     fn of(successor: &Successor<'_>) -> Self {
-        Self { label: successor.label, cells: successor.cells.to_vec(), choices: successor.choices.to_vec(), notes: successor.notes.to_vec() }
+        Self {
+            label: successor.label,
+            cells: successor.cells.to_vec(),
+            choices: successor.choices.to_vec(),
+            notes: successor.notes.to_vec(),
+        }
     }
 
     /// The signal that it takes, with its arguments.
@@ -63,7 +68,11 @@ impl Run {
 }
 
 /// The steps from a state, or from the start, that `accepts`.
-fn steps_from(interpreter: &mut Interpreter<'_>, cells: Option<&[i64]>, mut accepts: impl FnMut(&Successor<'_>) -> bool) -> Vec<Taken> {
+fn steps_from(
+    interpreter: &mut Interpreter<'_>,
+    cells: Option<&[i64]>,
+    mut accepts: impl FnMut(&Successor<'_>) -> bool,
+) -> Vec<Taken> {
     let mut steps = Vec::new();
     let keep = &mut |successor: Successor<'_>| steps.extend(accepts(&successor).then(|| Taken::of(&successor)));
     match cells {
@@ -79,8 +88,16 @@ fn steps_from(interpreter: &mut Interpreter<'_>, cells: Option<&[i64]>, mut acce
 impl<'l, 'm> Replayer<'l, 'm> {
     pub fn new(lowered: &'l Lowered<'m>) -> Self {
         let design = &lowered.design;
-        let activity = design.objects.iter().map(|object| object.class.vertices.iter().map(|vertex| design.about(object, &vertex.active)).collect());
-        Self { lowered, interpreter: Interpreter::new(&lowered.program), activity: activity.collect(), running: design.kernel.running() }
+        let activity = design
+            .objects
+            .iter()
+            .map(|object| object.class.vertices.iter().map(|vertex| design.about(object, &vertex.active)).collect());
+        Self {
+            lowered,
+            interpreter: Interpreter::new(&lowered.program),
+            activity: activity.collect(),
+            running: design.kernel.running(),
+        }
     }
 
     pub fn value(&self, cells: &[i64], expr: &Expr) -> i64 {
@@ -153,7 +170,11 @@ impl<'l, 'm> Replayer<'l, 'm> {
 /// The path's steps in the program that was searched, with every instance keeping its own state.
 fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Taken>> {
     let (mut interpreter, mut packed) = (Interpreter::new(system.inner.program), vec![0; system.width()]);
-    let labels: Vec<Option<Label>> = if path.states.is_empty() { vec![None] } else { [None].into_iter().chain(path.labels.iter().copied().map(Some)).collect() };
+    let labels: Vec<Option<Label>> = if path.states.is_empty() {
+        vec![None]
+    } else {
+        [None].into_iter().chain(path.labels.iter().copied().map(Some)).collect()
+    };
     let mut steps: Vec<Taken> = Vec::new();
     for (position, label) in labels.into_iter().enumerate() {
         let mut is_found = false;

@@ -32,13 +32,26 @@ impl<'m> Replayer<'_, 'm> {
     pub(super) fn signal_text(&self, signal: usize, arguments: &[i64]) -> String {
         let machine = self.lowered.design.machine;
         let signal = &machine.signals[signal];
-        let shown = signal.parameters.iter().zip(arguments).map(|(&parameter, &value)| machine.show_value(machine.variables[parameter].ty, value));
-        if signal.parameters.is_empty() { signal.name.clone() } else { format!("{}({})", signal.name, shown.collect::<Vec<_>>().join(", ")) }
+        let shown = signal
+            .parameters
+            .iter()
+            .zip(arguments)
+            .map(|(&parameter, &value)| machine.show_value(machine.variables[parameter].ty, value));
+        if signal.parameters.is_empty() {
+            signal.name.clone()
+        } else {
+            format!("{}({})", signal.name, shown.collect::<Vec<_>>().join(", "))
+        }
     }
 
     /// Outermost first.
     pub fn active_states(&self, cells: &[i64], object: &Object<'m>) -> Vec<String> {
-        let active = object.class.vertices.iter().zip(&self.activity[object.actor]).filter(|(_, is_active)| self.value(cells, is_active) != 0);
+        let active = object
+            .class
+            .vertices
+            .iter()
+            .zip(&self.activity[object.actor])
+            .filter(|(_, is_active)| self.value(cells, is_active) != 0);
         active.map(|(vertex, _)| vertex.name.clone()).collect()
     }
 
@@ -46,9 +59,15 @@ impl<'m> Replayer<'_, 'm> {
     pub fn snapshot(&self, cells: &[i64]) -> Snapshot {
         let design = &self.lowered.design;
         let mut snapshot = Snapshot::default();
-        for (declared, copies) in design.machine.variables.iter().zip(&design.variables).filter(|(declared, _)| declared.drawn) {
+        for (declared, copies) in
+            design.machine.variables.iter().zip(&design.variables).filter(|(declared, _)| declared.drawn)
+        {
             for (instance, &copy) in copies.iter().enumerate() {
-                let owner = if let Storage::Attribute(class) = declared.storage { format!("{}.", design.object(class, instance).name) } else { String::new() };
+                let owner = if let Storage::Attribute(class) = declared.storage {
+                    format!("{}.", design.object(class, instance).name)
+                } else {
+                    String::new()
+                };
                 self.add_values(&mut snapshot, cells, &format!("{owner}{}", declared.name), declared, copy);
             }
         }
@@ -56,10 +75,14 @@ impl<'m> Replayer<'_, 'm> {
             snapshot.states.insert(object.name.clone(), self.active_states(cells, object));
             if let Some(queue) = &object.queue {
                 let signal_at = |position| {
-                    let arguments: Vec<i64> = queue.arguments.iter().map(|&values| self.element(cells, values, position)).collect();
+                    let arguments: Vec<i64> =
+                        queue.arguments.iter().map(|&values| self.element(cells, values, position)).collect();
                     self.signal_text(queue.signals[self.element(cells, queue.kinds, position) as usize], &arguments)
                 };
-                snapshot.queues.insert(object.name.clone(), (0..self.element(cells, queue.count, 0) as usize).map(signal_at).collect());
+                snapshot.queues.insert(
+                    object.name.clone(),
+                    (0..self.element(cells, queue.count, 0) as usize).map(signal_at).collect(),
+                );
             }
         }
         if let Observer::Refinement { specification, state, .. } = &design.observer {
@@ -83,8 +106,14 @@ impl<'m> Replayer<'_, 'm> {
 
     fn tasks_in(&self, cells: &[i64], queue: Queue) -> Vec<String> {
         let kernel = &self.lowered.design.kernel;
-        let mut members: Vec<_> = kernel.tasks.iter().filter(|task| self.value(cells, &task.is_in(queue)) != 0).collect();
-        members.sort_by_key(|task| (kernel.is_by_priority(queue).then(|| self.element(cells, task.priority, 0)), self.element(cells, task.rank, 0)));
+        let mut members: Vec<_> =
+            kernel.tasks.iter().filter(|task| self.value(cells, &task.is_in(queue)) != 0).collect();
+        members.sort_by_key(|task| {
+            (
+                kernel.is_by_priority(queue).then(|| self.element(cells, task.priority, 0)),
+                self.element(cells, task.rank, 0),
+            )
+        });
         members.into_iter().map(|task| self.task_name(task)).collect()
     }
 
@@ -99,13 +128,24 @@ impl<'m> Replayer<'_, 'm> {
         }
         for (number, object) in kernel.objects.iter().enumerate() {
             let count = self.value(cells, &kernel.probe_object(crate::machine::Probe::Count, number));
-            let queued = if matches!(object.declared.kind, KernelKind::Dataqueue | KernelKind::Mailbox) { count as usize } else { 0 };
-            let owns = |task: &&Task<'_>| task.owns.iter().any(|&(mutex, owns)| mutex == number && self.element(cells, owns, 0) != 0);
+            let queued = if matches!(object.declared.kind, KernelKind::Dataqueue | KernelKind::Mailbox) {
+                count as usize
+            } else {
+                0
+            };
+            let owns = |task: &&Task<'_>| {
+                task.owns.iter().any(|&(mutex, owns)| mutex == number && self.element(cells, owns, 0) != 0)
+            };
             let state = KernelState {
                 count,
-                contents: (0..queued).map(|index| design.machine.show_value(object.declared.ty, self.element(cells, object.values, index))).collect(),
+                contents: (0..queued)
+                    .map(|index| {
+                        design.machine.show_value(object.declared.ty, self.element(cells, object.values, index))
+                    })
+                    .collect(),
                 owner: kernel.tasks.iter().find(owns).map(|task| self.task_name(task)),
-                waiters: [self.tasks_in(cells, Queue::Waiters(number)), self.tasks_in(cells, Queue::Senders(number))].concat(),
+                waiters: [self.tasks_in(cells, Queue::Waiters(number)), self.tasks_in(cells, Queue::Senders(number))]
+                    .concat(),
                 missing: self.element(cells, object.missing, 0) != 0,
             };
             snapshot.kernel.insert(object.name.clone(), state);
@@ -132,6 +172,11 @@ impl<'m> Replayer<'_, 'm> {
             (Queue::Delay, _) => "the end of its delay".to_owned(),
             _ => "a wakeup".to_owned(),
         });
-        TaskState { status, priority: self.element(cells, task.priority, 0), waits_for, waits_on: object.map(|object| object.name.clone()) }
+        TaskState {
+            status,
+            priority: self.element(cells, task.priority, 0),
+            waits_for,
+            waits_on: object.map(|object| object.name.clone()),
+        }
     }
 }

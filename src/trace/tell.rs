@@ -32,12 +32,17 @@ impl Replayer<'_, '_> {
     pub fn tell_step(&self, taken: &Taken, before: &Snapshot) -> Step {
         let design = &self.lowered.design;
         let object = design.objects.get(taken.label.actor()).map_or(CLOCK, |object| &object.name).to_owned();
-        let after = if taken.is_fault() { before.clone() } else { Snapshot { time: before.time, ..self.snapshot(&taken.cells) } };
+        let after = if taken.is_fault() {
+            before.clone()
+        } else {
+            Snapshot { time: before.time, ..self.snapshot(&taken.cells) }
+        };
         let (mut step, mut phrases) = (Step { object, after, ..Step::default() }, Vec::new());
         for (note, values) in &taken.notes {
             phrases.extend(self.hear(&mut step, &self.lowered.log.notes[*note], values, before));
         }
-        if let (Observer::Refinement { specification, .. }, Some(states)) = (&design.observer, step.after.states.last_mut())
+        if let (Observer::Refinement { specification, .. }, Some(states)) =
+            (&design.observer, step.after.states.last_mut())
             && states.1.is_empty()
         {
             // A specification that refuses a step stays where it was.
@@ -67,14 +72,22 @@ impl Replayer<'_, '_> {
                 return Some(phrase);
             }
             Note::Sent { signal, receiver } => {
-                step.sent.push(Message { signal: self.signal_text(signal, values), to: design.objects[receiver].name.clone(), from_environment: false });
+                step.sent.push(Message {
+                    signal: self.signal_text(signal, values),
+                    to: design.objects[receiver].name.clone(),
+                    from_environment: false,
+                });
             }
             Note::Called { actor, site, ref target } => {
                 let task = design.kernel.tasks.iter().find(|task| values.first() == Some(&task.id));
-                step.calls.push(ServiceCall { target: target.clone().or(task.map(|task| self.task_name(task))), ..call(actor, site) });
+                step.calls.push(ServiceCall {
+                    target: target.clone().or(task.map(|task| self.task_name(task))),
+                    ..call(actor, site)
+                });
             }
             Note::Returned { actor, site, resumed, is_count } => {
-                let result = Some(if is_count && values[0] >= 0 { values[0].to_string() } else { error_name(values[0]) });
+                let result =
+                    Some(if is_count && values[0] >= 0 { values[0].to_string() } else { error_name(values[0]) });
                 let returned = call(actor, site);
                 match step.calls.iter_mut().rfind(|made| !resumed && made.object == returned.object) {
                     Some(made) => made.result = result,
@@ -111,7 +124,11 @@ impl Replayer<'_, '_> {
             Event::Enter(_) => return None,
             Event::RunEntry(vertex) => format!("entry of {}", object.class.vertices[vertex].name),
             Event::Fire(edge) => {
-                let element = Element { class: object.class.name.clone(), name: object.class.edge_name(edge), transition: Some(edge) };
+                let element = Element {
+                    class: object.class.name.clone(),
+                    name: object.class.edge_name(edge),
+                    transition: Some(edge),
+                };
                 step.fired.push(Move { object: object.name.clone(), element });
                 object.class.edge_name(edge)
             }
@@ -130,12 +147,22 @@ impl Replayer<'_, '_> {
             FaultKind::Assertion => (Violation::Assertion, format!("`{text}` fails")),
             FaultKind::Invariant => (Violation::Assertion, format!("the state invariant `{text}` is false")),
             FaultKind::DeadEnd => (Violation::Assertion, "no branch is open".to_owned()),
-            FaultKind::Outside(allowed) => (Violation::Range, format!("`{text}` gives {value}, which is outside {allowed}")),
+            FaultKind::Outside(allowed) => {
+                (Violation::Range, format!("`{text}` gives {value}, which is outside {allowed}"))
+            }
             FaultKind::DivisionByZero => (Violation::Range, format!("`{text}` divides by zero")),
             FaultKind::EmptyChoice => (Violation::Range, format!("`{text}` has no value to choose")),
-            FaultKind::QueueOverflow { receiver } => (Violation::QueueOverflow, format!("`{text}` finds the queue of {} full", design.objects[receiver].name)),
-            FaultKind::ServiceError => (Violation::ServiceError, format!("`{text}` returns {}, and nothing looks at the result", error_name(value))),
-            FaultKind::LongLoop => (Violation::Range, format!("loops go round more than {MOST_ROUNDS} times in one step")),
+            FaultKind::QueueOverflow { receiver } => (
+                Violation::QueueOverflow,
+                format!("`{text}` finds the queue of {} full", design.objects[receiver].name),
+            ),
+            FaultKind::ServiceError => (
+                Violation::ServiceError,
+                format!("`{text}` returns {}, and nothing looks at the result", error_name(value)),
+            ),
+            FaultKind::LongLoop => {
+                (Violation::Range, format!("loops go round more than {MOST_ROUNDS} times in one step"))
+            }
         };
         Fault { kind, message, element: site.element.to_string(), location: site.location.clone() }
     }

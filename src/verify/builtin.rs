@@ -36,7 +36,9 @@ fn needs(machine: &Machine, job: Job<'_>) -> Needs {
 /// An observer, or a fault in a property, would change what the others see.
 fn stands_alone(goal: &Goal) -> bool {
     let mut may_fault = false;
-    goal.expressions().into_iter().for_each(|expr| expr.visit(&mut |part| may_fault |= matches!(part, Expr::Checked(..) | Expr::NonZero(..))));
+    goal.expressions()
+        .into_iter()
+        .for_each(|expr| expr.visit(&mut |part| may_fault |= matches!(part, Expr::Checked(..) | Expr::NonZero(..))));
     may_fault || matches!(goal, Goal::Deadline { .. } | Goal::Refines(_))
 }
 
@@ -44,13 +46,23 @@ fn stands_alone(goal: &Goal) -> bool {
 pub fn verify(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>) -> Vec<ItemResult> {
     let sharing = |&position: &usize| {
         let (job, options) = (jobs[position], &jobs[position].item.options);
-        (needs(machine, job), stands_alone(job.goal).then_some(position), options.threads, options.max_memory, options.timeout)
+        (
+            needs(machine, job),
+            stands_alone(job.goal).then_some(position),
+            options.threads,
+            options.max_memory,
+            options.timeout,
+        )
     };
     let mut results = vec![ItemResult::default(); jobs.len()];
     for group in grouped(0..jobs.len(), sharing) {
         let own = match group.iter().map(|&position| jobs[position]).collect::<Vec<_>>()[..] {
-            [job @ Job { goal: Goal::Deadline { within: None, .. }, .. }] => vec![worst_case::measure(machine, job, control)],
-            ref jobs => explore(machine, jobs, control, |exploration, asker, outcomes| exploration.judge(asker, outcomes)),
+            [job @ Job { goal: Goal::Deadline { within: None, .. }, .. }] => {
+                vec![worst_case::measure(machine, job, control)]
+            }
+            ref jobs => {
+                explore(machine, jobs, control, |exploration, asker, outcomes| exploration.judge(asker, outcomes))
+            }
         };
         group.into_iter().zip(own).for_each(|(position, result)| results[position] = result);
     }
@@ -58,14 +70,23 @@ pub fn verify(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>) -> Vec<
 }
 
 /// Searches once for all the jobs, and gives `judge` the outcomes of each: of its chain, and then of its doubts.
-pub(super) fn explore<T>(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>, judge: impl Fn(&Exploration<'_, '_>, Asker<'_>, &[judge::Outcomes]) -> T) -> Vec<T> {
+pub(super) fn explore<T>(
+    machine: &Machine,
+    jobs: &[Job<'_>],
+    control: Control<'_>,
+    judge: impl Fn(&Exploration<'_, '_>, Asker<'_>, &[judge::Outcomes]) -> T,
+) -> Vec<T> {
     let (started, Needs { preserve, hurries_clock }) = (Instant::now(), needs(machine, jobs[0]));
     let goals: Vec<&Goal> = jobs.iter().map(|job| job.goal).collect();
     let lowered = lower(machine, &goals, lower::Options { hurries_clock });
     let prepared = prepare(&lowered, preserve);
     let executable = Executable::new(&prepared.program, Compilation::default());
     let system = Reduced::new(&lowered, &prepared, &executable);
-    let askers = jobs.iter().zip(&lowered.questions.first_of_goal).map(|(&job, &first)| Asker { job, questions: &lowered.questions, first });
+    let askers = jobs.iter().zip(&lowered.questions.first_of_goal).map(|(&job, &first)| Asker {
+        job,
+        questions: &lowered.questions,
+        first,
+    });
     let chains_of = |asker: Asker<'_>| -> Vec<Vec<Query>> {
         let chain = asker.chain();
         let of_doubts = asker.doubts().into_iter().map(|doubt| [&chain[..], &[doubt.query]].concat());
@@ -75,5 +96,8 @@ pub(super) fn explore<T>(machine: &Machine, jobs: &[Job<'_>], control: Control<'
     let (limits, preparation) = (control.limits(&jobs[0].item.options), started.elapsed());
     let mut outcomes = check_chains(&system, &chains.concat(), &limits).into_iter();
     let exploration = Exploration { lowered: &lowered, system: &system, limits: &limits, preparation, hurries_clock };
-    askers.zip(&chains).map(|(asker, own)| judge(&exploration, asker, &outcomes.by_ref().take(own.len()).collect::<Vec<_>>())).collect()
+    askers
+        .zip(&chains)
+        .map(|(asker, own)| judge(&exploration, asker, &outcomes.by_ref().take(own.len()).collect::<Vec<_>>()))
+        .collect()
 }

@@ -23,7 +23,12 @@ pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
     if machine.abstracted.iter().any(|abstracted| abstracted.is_guard) {
         caveats.insert("An object that waits for an abstracted guard counts as able to step, so it is never reported as deadlocked or stuck.".to_owned());
     }
-    let left_out: Vec<&str> = machine.classes.iter().filter(|class| !class.selected && !project.is_specification(&class.name)).map(|class| class.name.as_str()).collect();
+    let left_out: Vec<&str> = machine
+        .classes
+        .iter()
+        .filter(|class| !class.selected && !project.is_specification(&class.name))
+        .map(|class| class.name.as_str())
+        .collect();
     if !left_out.is_empty() {
         caveats.insert(format!("Left out: {}.", listed(left_out)));
     }
@@ -40,9 +45,13 @@ pub fn of_clock(lowered: &Lowered<'_>) -> Vec<String> {
     let design = &lowered.design;
     let picks_its_moment = |object: &crate::lower::Object<'_>| {
         let class = object.class;
-        let is_sporadic = class.handler().is_some() && !design.kernel.timers.contains_key(&(object.class_number, object.instance));
+        let is_sporadic =
+            class.handler().is_some() && !design.kernel.timers.contains_key(&(object.class_number, object.instance));
         is_sporadic
-            || class.steps.iter().any(|step| !step.certain || (class.process().is_some() && !step.urgent && step.timer.is_none()))
+            || class
+                .steps
+                .iter()
+                .any(|step| !step.certain || (class.process().is_some() && !step.urgent && step.timer.is_none()))
             || class.receptions().iter().any(|reception| reception.from_environment)
             || class.duration.iter().flat_map(|duration| &duration.states).any(|state| state.1 < state.2)
     };

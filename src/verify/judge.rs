@@ -29,14 +29,18 @@ pub struct Exploration<'e, 'm> {
 
 impl ItemResult {
     pub(crate) fn record(&mut self, statistics: &Statistics) {
-        (self.states, self.transitions, self.depth, self.bytes) = (statistics.states, statistics.transitions, statistics.depth, statistics.bytes);
+        (self.states, self.transitions, self.depth, self.bytes) =
+            (statistics.states, statistics.transitions, statistics.depth, statistics.bytes);
         self.seconds = statistics.elapsed.as_secs_f64();
     }
 
     pub(crate) fn stop(&mut self, stop: &Stop, limits: &Limits<'_>) {
         let why = match stop {
             Stop::Memory => format!("The memory limit of {} ended the search", ByteSize(limits.max_memory)),
-            Stop::Time => format!("The time limit of {} ended the search", humantime::format_duration(limits.timeout.unwrap_or_default())),
+            Stop::Time => format!(
+                "The time limit of {} ended the search",
+                humantime::format_duration(limits.timeout.unwrap_or_default())
+            ),
             Stop::Interrupted => "The search was interrupted".to_owned(),
             Stop::Other(reason) => return self.give_up(format!("The search did not finish: {reason}.")),
         };
@@ -59,27 +63,43 @@ fn when(trace: &Trace) -> String {
 /// Gives the verdict that a replayed run shows. `stuck` lists the actors that are stuck at its end.
 pub fn conclude(result: &mut ItemResult, replayer: &Replayer<'_, '_>, goal: &Goal, run: &Run, stuck: &[usize]) {
     let (design, mut trace) = (&replayer.lowered.design, replayer.tell(run));
-    let restless = design.objects.iter().filter(|object| replayer.value(run.last_cells(), &design.is_at_rest(object)) == 0);
+    let restless =
+        design.objects.iter().filter(|object| replayer.value(run.last_cells(), &design.is_at_rest(object)) == 0);
     let is_blocked = |actor: usize| matches!(goal, Goal::Deadlock) && stuck.is_empty() || stuck.contains(&actor);
-    trace.blocked = restless.filter(|object| trace.fault().is_none() && is_blocked(object.actor)).map(|object| object.name.clone()).collect();
+    trace.blocked = restless
+        .filter(|object| trace.fault().is_none() && is_blocked(object.actor))
+        .map(|object| object.name.clone())
+        .collect();
     let asked = result.property.split_once(' ').map_or(String::new(), |(_, text)| text.to_owned());
     match (trace.fault(), goal) {
-        (Some(fault), _) if run.steps.last().is_some_and(|last| replayer.is_cut_short(last)) => result.give_up(format!("In {}, {}.", fault.element, fault.message)),
+        (Some(fault), _) if run.steps.last().is_some_and(|last| replayer.is_cut_short(last)) => {
+            result.give_up(format!("In {}, {}.", fault.element, fault.message))
+        }
         (Some(fault), _) => result.fail(fault.kind, format!("In {}, {}.", fault.element, fault.message)),
         _ if stuck.contains(&design.objects.len()) => result.fail(Violation::Timelock, timelock_cause(&trace)),
         (_, Goal::Reachable(_)) => result.verdict = Verdict::Holds,
         (_, Goal::Assertions | Goal::Deadlock) => result.fail(Violation::Deadlock, blocked_cause(&trace)),
-        (_, Goal::Stuck) => result.fail(Violation::Stuck, format!("{} can never step again: {}", listed(&trace.blocked), blocked_cause(&trace))),
-        (_, Goal::Progress { .. }) => result.fail(Violation::NonProgress, format!("No progress state is entered any more. {}", cycle_cause(&trace))),
-        (_, Goal::Ltl { .. }) => result.fail(Violation::Ltl, format!("This run breaks the formula. {}", cycle_cause(&trace))),
+        (_, Goal::Stuck) => result.fail(
+            Violation::Stuck,
+            format!("{} can never step again: {}", listed(&trace.blocked), blocked_cause(&trace)),
+        ),
+        (_, Goal::Progress { .. }) => result
+            .fail(Violation::NonProgress, format!("No progress state is entered any more. {}", cycle_cause(&trace))),
+        (_, Goal::Ltl { .. }) => {
+            result.fail(Violation::Ltl, format!("This run breaks the formula. {}", cycle_cause(&trace)))
+        }
         (_, Goal::Invariant(_)) => result.fail(Violation::Invariant, format!("{}, `{asked}` is false.", when(&trace))),
         (_, Goal::Deadline { within, .. }) => {
-            result.fail(Violation::Deadline, format!("{}, the response has been awaited for more than {} ticks.", when(&trace), within.unwrap_or(0)));
+            result.fail(
+                Violation::Deadline,
+                format!("{}, the response has been awaited for more than {} ticks.", when(&trace), within.unwrap_or(0)),
+            );
         }
         (_, Goal::Refines(specification)) => {
             let seen: Vec<&str> = trace.steps.iter().flat_map(|step| &step.seen).map(String::as_str).collect();
             let place = listed(&trace.after(trace.steps.len()).states[&specification.name]);
-            let refused = seen.last().map_or("how the design starts".to_owned(), |letter| format!("`{letter}` in {place}"));
+            let refused =
+                seen.last().map_or("how the design starts".to_owned(), |letter| format!("`{letter}` in {place}"));
             result.fail(Violation::Refinement, format!("{} does not allow {refused}.", specification.name));
         }
     }
@@ -90,11 +110,15 @@ impl Exploration<'_, '_> {
     /// The concrete run, if it shows what the search claims.
     pub fn confirm(&self, replayer: &mut Replayer<'_, '_>, query: &Query, finding: &Finding) -> Option<Run> {
         let run = replayer.replay(self.system, &finding.path)?;
-        let is_true = |replayer: &Replayer<'_, '_>, proposition: usize| replayer.value(run.last_cells(), &self.lowered.program.propositions[proposition]) != 0;
+        let is_true = |replayer: &Replayer<'_, '_>, proposition: usize| {
+            replayer.value(run.last_cells(), &self.lowered.program.propositions[proposition]) != 0
+        };
         let is_shown = match *query {
             Query::Fault => run.steps.last()?.is_fault(),
             Query::State { proposition, value } => is_true(replayer, proposition) == value,
-            Query::Deadlock { at_rest } => !is_true(replayer, at_rest) && replayer.successors(Some(run.last_cells())).is_empty(),
+            Query::Deadlock { at_rest } => {
+                !is_true(replayer, at_rest) && replayer.successors(Some(run.last_cells())).is_empty()
+            }
             _ => true,
         };
         is_shown.then_some(run)
@@ -107,26 +131,39 @@ impl Exploration<'_, '_> {
         result.seconds += self.preparation.as_secs_f64();
         result.reductions = self.reductions();
         result.caveats = caveats::of_clock(self.lowered);
-        let is_sure = matches!((&outcome.answer, query), (Answer::Found(_), query) if !matches!(query, Query::Stuck { .. }));
+        let is_sure =
+            matches!((&outcome.answer, query), (Answer::Found(_), query) if !matches!(query, Query::Stuck { .. }));
         match &outcome.answer {
             Answer::Stopped(stop) => result.stop(stop, self.limits),
             _ if self.system.inner.was_cut_short() && !is_sure => {
-                result.give_up(format!("A step has more than {MOST_COMBINATIONS} combinations of choices, and the rest were not tried."));
+                result.give_up(format!(
+                    "A step has more than {MOST_COMBINATIONS} combinations of choices, and the rest were not tried."
+                ));
             }
             Answer::Found(finding) => {
                 let mut replayer = Replayer::new(self.lowered);
                 match self.confirm(&mut replayer, query, finding) {
                     Some(run) => conclude(&mut result, &replayer, goal, &run, &finding.stuck),
-                    None => result.give_up("A counterexample did not replay, which is a defect of uml2check. Try `--no-reduction`.".to_owned()),
+                    None => result.give_up(
+                        "A counterexample did not replay, which is a defect of uml2check. Try `--no-reduction`."
+                            .to_owned(),
+                    ),
                 }
             }
-            Answer::Absent if matches!(goal, Goal::Reachable(_)) => result.fail(Violation::Unreachable, "No reachable state makes it true.".to_owned()),
+            Answer::Absent if matches!(goal, Goal::Reachable(_)) => {
+                result.fail(Violation::Unreachable, "No reachable state makes it true.".to_owned())
+            }
             Answer::Absent => {
-                let (doubts, answers) = (asker.doubts(), outcomes[1..].iter().filter_map(|chain| Some(&chain.last()?.answer)));
+                let (doubts, answers) =
+                    (asker.doubts(), outcomes[1..].iter().filter_map(|chain| Some(&chain.last()?.answer)));
                 if answers.clone().any(|answer| matches!(answer, Answer::Stopped(_))) {
-                    result.caveats.push("A limit ended the search for parts of the formula that never matter.".to_owned());
+                    result
+                        .caveats
+                        .push("A limit ended the search for parts of the formula that never matter.".to_owned());
                 }
-                result.vacuous = vacuous(doubts.iter().zip(answers).filter(|(_, answer)| **answer == Answer::Absent).map(|doubt| doubt.0));
+                result.vacuous = vacuous(
+                    doubts.iter().zip(answers).filter(|(_, answer)| **answer == Answer::Absent).map(|doubt| doubt.0),
+                );
                 (result.verdict, result.never_ran) = (Verdict::Holds, self.never_ran());
             }
         }
@@ -135,17 +172,24 @@ impl Exploration<'_, '_> {
 
     fn reductions(&self) -> Vec<String> {
         let design = &self.lowered.design;
-        let of_clock = [(self.hurries_clock && design.has_clock(), "clock skipping"), (design.grain > 1, "clock scaling")];
-        let names = self.system.names.iter().copied().chain(of_clock.into_iter().filter(|used| used.0).map(|used| used.1));
+        let of_clock =
+            [(self.hurries_clock && design.has_clock(), "clock skipping"), (design.grain > 1, "clock scaling")];
+        let names =
+            self.system.names.iter().copied().chain(of_clock.into_iter().filter(|used| used.0).map(|used| used.1));
         names.map(str::to_owned).collect()
     }
 
     fn never_ran(&self) -> Vec<Element> {
         let (design, covered) = (&self.lowered.design, self.system.inner.covered());
         let mut elements = Vec::new();
-        for (class, &first) in design.machine.classes.iter().zip(&design.first_cover).filter(|(class, _)| class.selected) {
+        for (class, &first) in
+            design.machine.classes.iter().zip(&design.first_cover).filter(|(class, _)| class.selected)
+        {
             let element = |name, transition| Element { class: class.name.clone(), name, transition };
-            let states = class.vertices.iter().zip(&covered[first..]).filter(|(vertex, has_run)| !**has_run && matches!(vertex.kind, StateKind::State | StateKind::Final));
+            let states =
+                class.vertices.iter().zip(&covered[first..]).filter(|(vertex, has_run)| {
+                    !**has_run && matches!(vertex.kind, StateKind::State | StateKind::Final)
+                });
             elements.extend(states.map(|(vertex, _)| element(vertex.name.clone(), None)));
             let edges = (0..class.edges.len()).filter(|edge| !covered[first + class.vertices.len() + edge]);
             elements.extend(edges.map(|edge| element(class.edge_name(edge), Some(edge))));

@@ -51,7 +51,9 @@ pub fn verify(project: &Project, items: &[Item], control: Control<'_>) -> Report
     let mut results = Vec::new();
     for variant in &variants {
         let jobs: Vec<Job<'_>> = variant.goals.iter().map(|(item, goal)| Job { item: &items[*item], goal }).collect();
-        for (mut result, (position, _)) in builtin::verify(&variant.machine, &jobs, control).into_iter().zip(&variant.goals) {
+        for (mut result, (position, _)) in
+            builtin::verify(&variant.machine, &jobs, control).into_iter().zip(&variant.goals)
+        {
             result.caveats.splice(0..0, caveats::of_variant(project, variant));
             results.push((*position, result));
         }
@@ -73,7 +75,11 @@ impl<'a> Control<'a> {
     pub fn limits(self, options: &Options) -> Limits<'a> {
         const MOST_THREADS: usize = 256;
         Limits {
-            threads: options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from).min(MOST_THREADS),
+            threads: options
+                .threads
+                .or_else(|| std::thread::available_parallelism().ok())
+                .map_or(1, usize::from)
+                .min(MOST_THREADS),
             max_memory: options.max_memory.map_or_else(default_memory, |size| size.as_u64()),
             timeout: options.timeout.map(|timeout| timeout.0),
             interrupted: self.interrupted,

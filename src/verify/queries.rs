@@ -24,7 +24,9 @@ fn shifted(formula: &Formula, by: usize) -> Formula {
             Constant(_) => {}
             Atom(atom) => *atom += by,
             Not(a) | Next(a) | Always(a) | Eventually(a) => shift(a, by),
-            And(a, b) | Or(a, b) | Implies(a, b) | Iff(a, b) | Until(a, b) | Release(a, b) | WeakUntil(a, b) => [a, b].into_iter().for_each(|part| shift(part, by)),
+            And(a, b) | Or(a, b) | Implies(a, b) | Iff(a, b) | Until(a, b) | Release(a, b) | WeakUntil(a, b) => {
+                [a, b].into_iter().for_each(|part| shift(part, by))
+            }
         }
     }
     shift(&mut copy, by);
@@ -79,7 +81,9 @@ impl Asker<'_> {
     fn assumption(self) -> Option<Formula> {
         match self.job.goal {
             Goal::Progress { assume } => Some(shifted(&assume.as_ref()?.formula, self.first)),
-            Goal::Ltl { property, assume } => Some(shifted(&assume.as_ref()?.formula, self.first + property.atoms.len())),
+            Goal::Ltl { property, assume } => {
+                Some(shifted(&assume.as_ref()?.formula, self.first + property.atoms.len()))
+            }
             _ => None,
         }
     }
@@ -90,7 +94,9 @@ impl Asker<'_> {
 
     fn counterexample_to(self, formula: &Formula) -> Query {
         let broken = Formula::Not(shifted(formula, self.first).into());
-        self.run_of(self.assumption().into_iter().fold(broken, |broken, assumed| Formula::And(assumed.into(), broken.into())))
+        self.run_of(
+            self.assumption().into_iter().fold(broken, |broken, assumed| Formula::And(assumed.into(), broken.into())),
+        )
     }
 
     /// The item's own question, and then those that can still make it fail.
@@ -100,11 +106,16 @@ impl Asker<'_> {
             Goal::Assertions => None,
             Goal::Deadlock => Some(Query::Deadlock { at_rest: questions.all_at_rest }),
             Goal::Stuck => Some(Query::Stuck { watches: questions.watches.clone() }),
-            Goal::Progress { .. } => Some(Query::NonProgress { fairness: self.job.item.options.fairness.unwrap_or_default(), assume: self.assumption() }),
+            Goal::Progress { .. } => Some(Query::NonProgress {
+                fairness: self.job.item.options.fairness.unwrap_or_default(),
+                assume: self.assumption(),
+            }),
             Goal::Invariant(_) => Some(Query::State { proposition: self.first, value: false }),
             Goal::Reachable(_) => return vec![Query::State { proposition: self.first, value: true }],
             Goal::Ltl { property, .. } => Some(self.counterexample_to(&property.formula)),
-            Goal::Deadline { .. } | Goal::Refines(_) => Some(Query::State { proposition: questions.observed_failure, value: true }),
+            Goal::Deadline { .. } | Goal::Refines(_) => {
+                Some(Query::State { proposition: questions.observed_failure, value: true })
+            }
         };
         let timelock = questions.clock.map(|clock| Query::Stuck { watches: vec![clock] });
         [own, Some(Query::Fault), timelock].into_iter().flatten().collect()
@@ -113,17 +124,28 @@ impl Asker<'_> {
     /// In the order in which they are worth reporting.
     pub fn doubts(self) -> Vec<Doubt> {
         let plain = |query, message: &str| Doubt { query, message: message.to_owned(), probe: None };
-        let mut doubts: Vec<_> = self.assumption().map(|assumed| plain(self.run_of(assumed), "no fair run meets the assumption")).into_iter().collect();
+        let mut doubts: Vec<_> = self
+            .assumption()
+            .map(|assumed| plain(self.run_of(assumed), "no fair run meets the assumption"))
+            .into_iter()
+            .collect();
         match self.job.goal {
-            Goal::Deadline { .. } => doubts.push(plain(Query::State { proposition: self.first, value: true }, "`from` is never true")),
-            Goal::Ltl { property, .. } => doubts.extend(vacuity_probes(&property.formula).into_iter().take(MOST_PROBES).map(|probe| {
-                let part = written(probe.path.iter().fold(&property.formula, |part, &operand| part.operands()[operand]), property);
-                let message = match probe.kind {
-                    ProbeKind::Premise => format!("the premise `{part}` is never true"),
-                    ProbeKind::Operand => format!("`{part}` never matters"),
-                };
-                Doubt { query: self.counterexample_to(&probe.strengthened), message, probe: Some(probe) }
-            })),
+            Goal::Deadline { .. } => {
+                doubts.push(plain(Query::State { proposition: self.first, value: true }, "`from` is never true"))
+            }
+            Goal::Ltl { property, .. } => {
+                doubts.extend(vacuity_probes(&property.formula).into_iter().take(MOST_PROBES).map(|probe| {
+                    let part = written(
+                        probe.path.iter().fold(&property.formula, |part, &operand| part.operands()[operand]),
+                        property,
+                    );
+                    let message = match probe.kind {
+                        ProbeKind::Premise => format!("the premise `{part}` is never true"),
+                        ProbeKind::Operand => format!("`{part}` never matters"),
+                    };
+                    Doubt { query: self.counterexample_to(&probe.strengthened), message, probe: Some(probe) }
+                }))
+            }
             _ => {}
         }
         doubts
@@ -134,7 +156,9 @@ impl Asker<'_> {
 pub fn vacuous<'d>(confirmed: impl IntoIterator<Item = &'d Doubt>) -> Vec<String> {
     let mut reported: Vec<&Doubt> = Vec::new();
     for doubt in confirmed {
-        let explains = |earlier: &&Doubt| earlier.probe.as_ref().zip(doubt.probe.as_ref()).is_none_or(|(earlier, this)| earlier.covers(this));
+        let explains = |earlier: &&Doubt| {
+            earlier.probe.as_ref().zip(doubt.probe.as_ref()).is_none_or(|(earlier, this)| earlier.covers(this))
+        };
         if !reported.iter().any(explains) {
             reported.push(doubt);
         }

@@ -20,7 +20,13 @@ pub fn verify_script(path: &Path, is_wanted: impl Fn(&str) -> bool, options: &Op
             Err(error) => return Report::new(vec![*error], Vec::new()),
         };
         let (text, expect) = (&assertion.text, if assertion.negated { Verdict::Violated } else { Verdict::Holds });
-        let mut result = ItemResult { name: text.clone(), property: text.clone(), expect, engine: "builtin".to_owned(), ..ItemResult::default() };
+        let mut result = ItemResult {
+            name: text.clone(),
+            property: text.clone(),
+            expect,
+            engine: "builtin".to_owned(),
+            ..ItemResult::default()
+        };
         result.record(&checked.statistics);
         match checked.verdict {
             csp::Verdict::Holds => result.verdict = Verdict::Holds,
@@ -42,12 +48,25 @@ fn tell(result: &mut ItemResult, counterexample: &Counterexample) {
         };
         Step { object: object.to_owned(), summary, after: at(*time), ..Step::default() }
     });
-    result.trace = Some(Trace { cycle_start: counterexample.cycle_start, initial: at(0), steps: steps.collect(), ..Trace::default() });
+    result.trace = Some(Trace {
+        cycle_start: counterexample.cycle_start,
+        initial: at(0),
+        steps: steps.collect(),
+        ..Trace::default()
+    });
     let (violation, cause) = match &counterexample.violation {
         csp::Violation::Trace => (Violation::Refinement, "The specification does not allow this trace.".to_owned()),
-        csp::Violation::Refusal(offers) => (Violation::Refusal, format!("After this trace the process may offer only {{{}}}, and the specification must offer more.", offers.join(", "))),
+        csp::Violation::Refusal(offers) => (
+            Violation::Refusal,
+            format!(
+                "After this trace the process may offer only {{{}}}, and the specification must offer more.",
+                offers.join(", ")
+            ),
+        ),
         csp::Violation::Deadlock => (Violation::Deadlock, "After this trace no event can ever happen.".to_owned()),
-        csp::Violation::Divergence => (Violation::Divergence, "After this trace hidden steps can go on for ever.".to_owned()),
+        csp::Violation::Divergence => {
+            (Violation::Divergence, "After this trace hidden steps can go on for ever.".to_owned())
+        }
     };
     result.fail(violation, cause);
 }

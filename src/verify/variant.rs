@@ -14,7 +14,12 @@ pub struct Variant {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-fn compile_with(project: &Project, options: &Options, location: Option<&Location>, resolve: impl FnOnce(&mut Compiler<'_>) -> Vec<(usize, Goal)>) -> Variant {
+fn compile_with(
+    project: &Project,
+    options: &Options,
+    location: Option<&Location>,
+    resolve: impl FnOnce(&mut Compiler<'_>) -> Vec<(usize, Goal)>,
+) -> Variant {
     let mut model = std::borrow::Cow::Borrowed(&project.model);
     let mut diagnostics = project.warnings.clone();
     if !options.constants.is_empty() {
@@ -24,7 +29,9 @@ fn compile_with(project: &Project, options: &Options, location: Option<&Location
     // Only a breach of the rule leaves a machine against which a property can be checked.
     let is_whole = compiler.diagnostics.iter().all(|found| !found.is_error() || found.code.starts_with("rule::"));
     let goals = if is_whole { resolve(&mut compiler) } else { Vec::new() };
-    let place = |found: Diagnostic| if found.location.is_none() && found.element.is_none() { found.at(location) } else { found };
+    let place = |found: Diagnostic| {
+        if found.location.is_none() && found.element.is_none() { found.at(location) } else { found }
+    };
     diagnostics.extend(compiler.diagnostics.into_iter().map(place));
     Variant { machine: compiler.machine, goals, diagnostics }
 }
@@ -40,10 +47,13 @@ pub fn compile_items(project: &Project, items: &[Item]) -> (Vec<Variant>, Vec<Di
     let variants: Vec<Variant> = (grouped(0..items.len(), |&item| meaning(&items[item])).into_iter())
         .map(|group| {
             let first = &items[group[0]];
-            compile_with(project, &first.options, first.location.as_ref(), |compiler| group.iter().filter_map(|&item| Some((item, resolve(compiler, &items[item])?))).collect())
+            compile_with(project, &first.options, first.location.as_ref(), |compiler| {
+                group.iter().filter_map(|&item| Some((item, resolve(compiler, &items[item])?))).collect()
+            })
         })
         .collect();
-    let mut diagnostics: Vec<_> = variants.iter().flat_map(|variant| variant.diagnostics.clone()).collect::<IndexSet<_>>().into_iter().collect();
+    let mut diagnostics: Vec<_> =
+        variants.iter().flat_map(|variant| variant.diagnostics.clone()).collect::<IndexSet<_>>().into_iter().collect();
     if has_errors(&diagnostics) {
         diagnostics.sort_by_key(|found| !found.is_error());
     }
@@ -52,7 +62,9 @@ pub fn compile_items(project: &Project, items: &[Item]) -> (Vec<Variant>, Vec<Di
 
 fn resolve(compiler: &mut Compiler<'_>, item: &Item) -> Option<Goal> {
     let goal = compiler.goal(&item.goal).and_then(|goal| match goal {
-        Goal::Refines(specification) => super::specification::determinise(specification).map(Goal::Refines).map_err(|error| error.at(item.location.as_ref())),
+        Goal::Refines(specification) => super::specification::determinise(specification)
+            .map(Goal::Refines)
+            .map_err(|error| error.at(item.location.as_ref())),
         goal => Ok(goal),
     });
     goal.map_err(|error| compiler.diagnostics.push(error)).ok()

@@ -59,10 +59,13 @@ pub fn measure(machine: &Machine, job: Job<'_>, control: Control<'_>) -> ItemRes
             (Some(Violation::Deadline), Some((start, end)), Some(trace)) => {
                 trace.steps.truncate(end);
                 trace.cycle_start = Some(start);
-                result.cause = Some("There is no worst case: time passes in this cycle, and the response never comes.".to_owned());
+                result.cause =
+                    Some("There is no worst case: time passes in this cycle, and the response never comes.".to_owned());
                 return result;
             }
-            (Some(Violation::Deadline), ..) if ticks < LONGEST => (least, witness) = (ticks / grain * grain + grain, result.trace),
+            (Some(Violation::Deadline), ..) if ticks < LONGEST => {
+                (least, witness) = (ticks / grain * grain + grain, result.trace)
+            }
             _ if result.verdict == Verdict::Holds => holding = Some((ticks / grain * grain, result)),
             _ => return result,
         }

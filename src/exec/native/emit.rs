@@ -64,12 +64,27 @@ pub fn function(mut b: FunctionBuilder<'_>, module: &mut JITModule, at: Surround
     let [entry, no_room, abandon, fault] = [(); 4].map(|()| b.create_block());
     b.append_block_params_for_function_params(entry);
     b.switch_to_block(entry);
-    let &[scratch, address, first_record] = b.block_params(entry) else { unreachable!("the signature has three parameters") };
+    let &[scratch, address, first_record] = b.block_params(entry) else {
+        unreachable!("the signature has three parameters")
+    };
     let out = b.declare_var(I64);
     b.def_var(out, first_record);
     let state = State::at(&mut b, at.layout, address);
     let (ways, config) = (Ways { abandon, fault }, module.target_config());
-    let mut e = Emitter { b, module, at, target: config, scratch, state, temps: HashMap::new(), out, no_room, ways, scopes: Vec::new(), wheels: HashMap::new() };
+    let mut e = Emitter {
+        b,
+        module,
+        at,
+        target: config,
+        scratch,
+        state,
+        temps: HashMap::new(),
+        out,
+        no_room,
+        ways,
+        scopes: Vec::new(),
+        wheels: HashMap::new(),
+    };
     at.plan.blocks(at.unit).iter().for_each(|block| e.block(block));
     let result = match at.plan.units[at.unit] {
         Unit::Parts(_) => e.b.use_var(out),
@@ -99,7 +114,9 @@ fn simple_choices(program: &Program, body: &[Stmt]) -> Option<Vec<usize>> {
             combinations = combinations.saturating_mul(count.range.high.max(1) as u64);
         }
         Stmt::Call(_) | Stmt::While(..) => {
-            program.visit_reached(std::slice::from_ref(stmt), &mut |inner| is_simple &= !matches!(inner, Stmt::Choose(..)));
+            program.visit_reached(std::slice::from_ref(stmt), &mut |inner| {
+                is_simple &= !matches!(inner, Stmt::Choose(..))
+            });
         }
         _ => {}
     });
@@ -173,7 +190,8 @@ impl Emitter<'_, '_> {
                 self.store_word(self.state.address, self.at.layout.width(), label);
             }
             Stmt::Cover(position) => {
-                let (one, offset) = (self.b.ins().iconst(I8, 1), (FIRST_TEMP + self.at.plan.program.temps.len()) * 8 + position);
+                let (one, offset) =
+                    (self.b.ins().iconst(I8, 1), (FIRST_TEMP + self.at.plan.program.temps.len()) * 8 + position);
                 self.b.ins().store(MemFlagsData::trusted(), one, self.scratch, offset as i32);
             }
             Stmt::Note(..) | Stmt::Forget(_) => {}
@@ -195,7 +213,9 @@ impl Emitter<'_, '_> {
     }
 
     fn call(&mut self, procedure: usize) {
-        let Some(unit) = self.at.plan.unit_of[procedure] else { return self.block(&self.at.plan.program.procedures[procedure]) };
+        let Some(unit) = self.at.plan.unit_of[procedure] else {
+            return self.block(&self.at.plan.program.procedures[procedure]);
+        };
         self.write_back();
         let callee = self.module.declare_func_in_func(self.at.functions[unit], self.b.func);
         let call = self.b.ins().call(callee, &[self.scratch, self.state.address, self.state.address]);
@@ -210,7 +230,8 @@ impl Emitter<'_, '_> {
     /// Calls one of the two functions that work the general odometer.
     fn call_odometer(&mut self, function: *const (), argument: Value) -> Value {
         let signature = self.b.func.signature.clone();
-        let (signature, address) = (self.b.import_signature(signature), self.constant(function.expose_provenance() as i64));
+        let (signature, address) =
+            (self.b.import_signature(signature), self.constant(function.expose_provenance() as i64));
         let choices = self.load_word(self.scratch, CHOICES);
         let call = self.b.ins().call_indirect(signature, address, &[choices, argument, argument]);
         self.b.inst_results(call)[0]
@@ -231,7 +252,11 @@ impl Emitter<'_, '_> {
     fn step(&mut self, label: Label, body: &[Stmt]) {
         let (width, simple) = (self.at.layout.width(), simple_choices(self.at.plan.program, body));
         let zero = self.constant(0);
-        let wheels: Vec<Wheel> = simple.iter().flatten().map(|_| Wheel { value: self.b.declare_var(I64), count: self.b.declare_var(I64) }).collect();
+        let wheels: Vec<Wheel> = simple
+            .iter()
+            .flatten()
+            .map(|_| Wheel { value: self.b.declare_var(I64), count: self.b.declare_var(I64) })
+            .collect();
         self.wheels = simple.iter().flatten().copied().zip(wheels.iter().copied()).collect();
         wheels.iter().for_each(|wheel| self.b.def_var(wheel.value, zero));
         let [again, fault, keep, next] = [(); 4].map(|()| self.b.create_block());

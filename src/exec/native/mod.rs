@@ -54,7 +54,11 @@ fn scratch_words(program: &Program) -> usize {
 
 impl Scratch {
     pub fn new(program: &Program) -> Self {
-        Self { words: vec![0; scratch_words(program)], first_cover: FIRST_TEMP + program.temps.len(), choices: Choices::default() }
+        Self {
+            words: vec![0; scratch_words(program)],
+            first_cover: FIRST_TEMP + program.temps.len(),
+            choices: Choices::default(),
+        }
     }
 
     pub fn has_covered(&self, position: usize) -> bool {
@@ -82,7 +86,8 @@ impl Native {
         }
         let module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
         let (width, scratch_words) = (layout.width(), scratch_words(program));
-        let mut native = Self { module: Some(module), parts: Vec::new(), propositions: Vec::new(), width, scratch_words };
+        let mut native =
+            Self { module: Some(module), parts: Vec::new(), propositions: Vec::new(), width, scratch_words };
         let (plan, module) = (Plan::new(program), native.module.as_mut()?);
         let functions = define_all(module, &plan, layout)?;
         for (unit, function) in plan.units.iter().zip(functions) {
@@ -91,7 +96,9 @@ impl Native {
                 // SAFETY: every function is defined with three word-sized parameters and one result, in the C convention.
                 Unit::Parts(_) => native.parts.push(unsafe { std::mem::transmute::<*const u8, Part>(code) }),
                 // SAFETY: as above.
-                Unit::Proposition(_) => native.propositions.push(unsafe { std::mem::transmute::<*const u8, Proposition>(code) }),
+                Unit::Proposition(_) => {
+                    native.propositions.push(unsafe { std::mem::transmute::<*const u8, Proposition>(code) })
+                }
                 Unit::Procedure(_) => {}
             }
         }
@@ -144,7 +151,8 @@ fn define_all(module: &mut JITModule, plan: &Plan<'_>, layout: &Layout) -> Optio
     let mut signature = module.make_signature();
     signature.params = vec![AbiParam::new(I64); 3];
     signature.returns = vec![AbiParam::new(I64)];
-    let functions: Vec<FuncId> = plan.units.iter().map(|_| module.declare_anonymous_function(&signature).ok()).collect::<Option<_>>()?;
+    let functions: Vec<FuncId> =
+        plan.units.iter().map(|_| module.declare_anonymous_function(&signature).ok()).collect::<Option<_>>()?;
     let (mut context, mut builder_context) = (module.make_context(), FunctionBuilderContext::new());
     for (number, &function) in functions.iter().enumerate() {
         context.func.signature = signature.clone();

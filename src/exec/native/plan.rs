@@ -32,7 +32,8 @@ impl<'p> Plan<'p> {
     pub fn new(program: &'p Program) -> Self {
         let procedures = program.procedures.len();
         let (unit_of, sizes, calls) = (vec![None; procedures], vec![None; procedures], vec![0; procedures]);
-        let mut plan = Self { program, units: Vec::new(), unit_of, is_in_memory: vec![false; program.temps.len()], sizes, calls };
+        let mut plan =
+            Self { program, units: Vec::new(), unit_of, is_in_memory: vec![false; program.temps.len()], sizes, calls };
         for block in program.parts.iter().chain(&program.procedures) {
             visit(block, &mut |stmt| {
                 if let Stmt::Call(procedure) = stmt {
@@ -56,7 +57,9 @@ impl<'p> Plan<'p> {
     /// Decides on each procedure the first time that it is reached.
     fn size(&mut self, block: &'p [Stmt]) -> usize {
         let mut size = 0;
-        visit(block, &mut |stmt| size += if let Stmt::Call(procedure) = stmt { self.size_of_call(*procedure) } else { 1 });
+        visit(block, &mut |stmt| {
+            size += if let Stmt::Call(procedure) = stmt { self.size_of_call(*procedure) } else { 1 }
+        });
         size
     }
 
@@ -86,7 +89,9 @@ impl<'p> Plan<'p> {
             *size += 1;
             match stmt {
                 Stmt::Set(temp, _) | Stmt::Choose(temp, _) => temps.push(*temp),
-                Stmt::Call(procedure) if self.unit_of[*procedure].is_none() => self.temps_in(&self.program.procedures[*procedure], temps, size),
+                Stmt::Call(procedure) if self.unit_of[*procedure].is_none() => {
+                    self.temps_in(&self.program.procedures[*procedure], temps, size)
+                }
                 _ => {}
             }
             for expr in stmt.expressions() {

@@ -23,7 +23,10 @@ pub struct State {
 impl State {
     pub fn at(b: &mut FunctionBuilder<'_>, layout: &Layout, address: Value) -> Self {
         let is_narrow = layout.width() <= MOST_WORDS_IN_REGISTERS && layout.per_word.iter().all(Option::is_none);
-        let state = Self { address, registers: (0..layout.width()).filter(|_| is_narrow).map(|_| b.declare_var(I64)).collect() };
+        let state = Self {
+            address,
+            registers: (0..layout.width()).filter(|_| is_narrow).map(|_| b.declare_var(I64)).collect(),
+        };
         state.reload(b);
         state
     }
@@ -134,8 +137,10 @@ impl Emitter<'_, '_> {
 
     pub fn store(&mut self, variable: usize, index: &Expr, value: &Expr) {
         let (Spot { field, base, shift }, value) = (self.spot(variable, index), self.value(value));
-        let (raw, mask) = (self.b.ins().iadd_imm_s(value, field.low.wrapping_neg()), self.constant(field.mask() as i64));
-        let (raw, mask, word) = (self.b.ins().ishl(raw, shift), self.b.ins().ishl(mask, shift), self.word(field.word, base));
+        let (raw, mask) =
+            (self.b.ins().iadd_imm_s(value, field.low.wrapping_neg()), self.constant(field.mask() as i64));
+        let (raw, mask, word) =
+            (self.b.ins().ishl(raw, shift), self.b.ins().ishl(mask, shift), self.word(field.word, base));
         let kept = self.b.ins().bnot(mask);
         let cleared = self.b.ins().band(word, kept);
         let word = self.b.ins().bor(cleared, raw);
