@@ -31,6 +31,7 @@ mod page;
 mod picture;
 mod program;
 mod project;
+mod promela;
 mod reduce;
 mod report;
 mod results;

@@ -1,0 +1,107 @@
+//! Runs SPIN, the C compiler and the verifier, and ends them when we must end.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::Failure;
+use crate::search::{Limits, Stop};
+
+const INSTALL: &str = "install SPIN and a C compiler: `apt install spin gcc` on Debian or Ubuntu, `brew install spin` on macOS. \
+                       The variables SPIN and CC name other programs";
+
+pub struct Tools<'a> {
+    pub folder: &'a Path,
+    pub limits: &'a Limits<'a>,
+    pub started: Instant,
+}
+
+pub struct Output {
+    pub succeeded: bool,
+    /// Standard output and standard error together.
+    pub text: String,
+}
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Ok(None) = self.0.try_wait() {
+            // Its own children, such as the compiler's passes, are in its group.
+            #[cfg(unix)]
+            let _ = rustix::process::kill_process_group(
+                rustix::process::Pid::from_child(&self.0),
+                rustix::process::Signal::KILL,
+            );
+            let _ = self.0.kill().and_then(|()| self.0.wait());
+        }
+    }
+}
+
+/// The program that a variable names, with any arguments, or else the usual one.
+pub fn program(variable: &str, usual: &str) -> Command {
+    let named = std::env::var(variable).unwrap_or_default();
+    let mut words =
+        if Path::new(&named).is_file() { vec![&*named] } else { named.split_whitespace().collect() }.into_iter();
+    let mut command = Command::new(words.next().unwrap_or(usual));
+    command.args(words);
+    command
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Stopped(Stop::Other(format!("SPIN could not be run: {error}")))
+    }
+}
+
+impl Tools<'_> {
+    /// `None` if it has not finished within `patience`.
+    pub fn run(&self, command: &mut Command, patience: Duration) -> Result<Option<Output>, Failure> {
+        let path = self.folder.join("output.txt");
+        let log = File::create(&path)?;
+        command.current_dir(self.folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        let mut child = Running(command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                Failure::Missing { program: command.get_program().to_string_lossy().into(), help: INSTALL }
+            }
+            _ => error.into(),
+        })?);
+        let spawned = Instant::now();
+        loop {
+            if let Some(status) = child.0.try_wait()? {
+                return Ok(Some(Output {
+                    succeeded: status.success(),
+                    text: String::from_utf8_lossy(&fs::read(path)?).into(),
+                }));
+            } else if self.limits.interrupted.load(Relaxed) {
+                return Err(Failure::Stopped(Stop::Interrupted));
+            } else if self.limits.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout) {
+                return Err(Failure::Stopped(Stop::Time));
+            } else if spawned.elapsed() >= patience {
+                return Ok(None);
+            }
+            std::thread::sleep((spawned.elapsed() / 16).clamp(Duration::from_millis(1), Duration::from_millis(50)));
+        }
+    }
+
+    /// Runs a program that must succeed.
+    pub fn require(&self, command: &mut Command) -> Result<String, Failure> {
+        let output = self.run(command, Duration::MAX)?.expect("it has all the time that it needs");
+        // SPIN can report an error in the model and still succeed.
+        if output.succeeded && !output.text.contains("Error:") {
+            return Ok(output.text);
+        }
+        Err(unexpected(&command.get_program().to_string_lossy(), &output.text))
+    }
+}
+
+pub fn unexpected(program: &str, output: &str) -> Failure {
+    let start: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).take(3).collect();
+    let start: String = start.join(" / ").chars().take(400).collect();
+    Failure::Stopped(Stop::Other(format!("`{program}` failed: {start}")))
+}
