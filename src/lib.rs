@@ -65,7 +65,8 @@ impl Project {
 
     /// Verifies every item. A bare model has the items `assertions`, `deadlock` and `stuck`.
     pub fn verify(&self) -> Report {
-        let control = verify::Control { interrupted: &AtomicBool::new(false), progress: None };
+        let interrupted = AtomicBool::new(false);
+        let control = verify::Control::new(&interrupted);
         self.with_items(|items| verify::verify(self, items, control))
             .unwrap_or_else(|errors| Report::new(errors, Vec::new()))
     }

@@ -6,7 +6,7 @@ use super::flags::{Design, Selection};
 use super::{Status, output, progress};
 use crate::diagnostic::Diagnostic;
 use crate::results::Report;
-use crate::verify::{verify, verify_script};
+use crate::verify::{Control, verify, verify_script};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -14,6 +14,11 @@ pub struct Arguments {
     selection: Selection,
     #[command(flatten)]
     design: Design,
+    #[command(flatten)]
+    spread: super::cluster::Spread,
+    /// Files that replace the Promela templates, for `--engine spin`
+    #[arg(long, value_name = "DIR", help_heading = "Search")]
+    templates: Option<std::path::PathBuf>,
     /// Print one JSON document
     #[arg(long, help_heading = "Output")]
     json: bool,
@@ -29,15 +34,22 @@ pub fn run(arguments: &Arguments) -> Status {
     } else {
         let project = design.load()?;
         let items = selection.items(&project, design)?;
-        progress::while_watching(|control| verify(&project, &items, control))
+        let (cluster, templates) = (arguments.spread.cluster(&items)?, arguments.templates.as_deref());
+        progress::while_watching(|control| {
+            verify(&project, &items, Control { cluster: cluster.as_ref(), templates, ..control })
+        })
     };
     Ok(output::report(&report, arguments.json, arguments.traces || report.items.len() == 1))
 }
 
-fn check_script(Arguments { selection, design, .. }: &Arguments) -> Result<Report, Vec<Diagnostic>> {
+fn check_script(Arguments { selection, design, spread, .. }: &Arguments) -> Result<Report, Vec<Diagnostic>> {
     let options = selection.options(design);
     let refuse = |message: &str| Err(vec![Diagnostic::error("cli::usage", message)]);
-    if !selection.own_entries().is_empty() || design.options() != Default::default() || options.engine.is_some() {
+    if !selection.own_entries().is_empty()
+        || design.options() != Default::default()
+        || options.engine.is_some()
+        || spread.is_given()
+    {
         return refuse(
             "a CSP script is checked for its own assertions, by the built-in engine; flags about items and designs do not apply",
         );

@@ -1,10 +1,12 @@
 //! The command line: flags, printing, progress and exit status. A command has a file of its own.
 
 mod check;
+mod cluster;
 mod flags;
 mod model;
 mod output;
 mod progress;
+mod promela;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -37,6 +39,8 @@ enum Command {
     Import(model::ImportArguments),
     /// Print the model as JSON, with the states that the rule asks for generated
     Split(model::SplitArguments),
+    /// Write one item as a Promela model for SPIN
+    Promela(Box<promela::Arguments>),
 }
 
 impl Command {
@@ -45,6 +49,7 @@ impl Command {
             Self::Check(arguments) => check::run(&arguments),
             Self::Lint(arguments) => model::lint(&arguments),
             Self::Import(arguments) => model::import(&arguments),
+            Self::Promela(arguments) => promela::run(&arguments),
             Self::Split(arguments) => model::split(&arguments),
         }
     }

@@ -39,7 +39,7 @@ pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
         });
     });
     let is_watched = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-    let result = work(Control { interrupted: &INTERRUPTED, progress: is_watched.then_some(&show) });
+    let result = work(Control { progress: is_watched.then_some(&show), ..Control::new(&INTERRUPTED) });
     if IS_SHOWN.swap(false, Relaxed) {
         let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
     }

@@ -42,6 +42,24 @@ impl Formula {
         }
     }
 
+    /// The same formula over later propositions.
+    pub fn shifted(&self, by: usize) -> Self {
+        let mut copy = self.clone();
+        fn shift(formula: &mut Formula, by: usize) {
+            use Formula::*;
+            match formula {
+                Constant(_) => {}
+                Atom(atom) => *atom += by,
+                Not(a) | Next(a) | Always(a) | Eventually(a) => shift(a, by),
+                And(a, b) | Or(a, b) | Implies(a, b) | Iff(a, b) | Until(a, b) | Release(a, b) | WeakUntil(a, b) => {
+                    [a, b].into_iter().for_each(|part| shift(part, by))
+                }
+            }
+        }
+        shift(&mut copy, by);
+        copy
+    }
+
     /// Whether it has no temporal operator.
     pub fn is_propositional(&self) -> bool {
         use Formula::*;

@@ -28,26 +28,6 @@ pub struct Claim {
     pub states: Vec<ClaimState>,
 }
 
-fn renumbered(formula: &Formula, first: usize) -> Formula {
-    use Formula::*;
-    let one = |a: &Formula| Box::new(renumbered(a, first));
-    match formula {
-        Constant(value) => Constant(*value),
-        Atom(number) => Atom(first + number),
-        Not(a) => Not(one(a)),
-        Next(a) => Next(one(a)),
-        Always(a) => Always(one(a)),
-        Eventually(a) => Eventually(one(a)),
-        And(a, b) => And(one(a), one(b)),
-        Or(a, b) => Or(one(a), one(b)),
-        Implies(a, b) => Implies(one(a), one(b)),
-        Iff(a, b) => Iff(one(a), one(b)),
-        Until(a, b) => Until(one(a), one(b)),
-        Release(a, b) => Release(one(a), one(b)),
-        WeakUntil(a, b) => WeakUntil(one(a), one(b)),
-    }
-}
-
 fn condition(formula: &Formula, atoms: &[String]) -> String {
     let parts: Vec<String> = formula.operands().into_iter().map(|operand| condition(operand, atoms)).collect();
     match formula {
@@ -100,8 +80,9 @@ impl Generator<'_> {
                     "SPIN cannot decide `stuck`, which asks what is possible, not what happens on every run",
                 );
             }
-            #[allow(unreachable_patterns)]
-            _ => return self.refuse_claim("this kind of item has no translation to Promela"),
+            Goal::Deadline { .. } | Goal::Refines(_) => {
+                return self.refuse_claim("this kind of item has no translation to Promela");
+            }
         };
         Claim { sought: Some(sought), states: Vec::new() }
     }
@@ -133,7 +114,7 @@ impl Generator<'_> {
 
     fn run_claim(&self, mut formula: Formula, mut atoms: Vec<String>, assume: Option<&Property>) -> Claim {
         if let Some(assume) = assume {
-            formula = Formula::And(formula.into(), renumbered(&assume.formula, atoms.len()).into());
+            formula = Formula::And(formula.into(), assume.formula.shifted(atoms.len()).into());
             atoms.extend(self.atoms(assume, atoms.len()));
         }
         match ltl::translate(&formula) {

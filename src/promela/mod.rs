@@ -22,7 +22,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use generator::Generator;
-pub use spin::{Answer, Failure, Outcome, check};
+pub use spin::{Answer, Failure, check};
 pub use trail::{Observation, Run};
 
 use crate::machine::{Goal, Machine};

@@ -235,6 +235,8 @@ impl Generator<'_> {
     /// `trail` reads this.
     fn report(&self) -> Vec<Node> {
         let mut nodes = vec![Node::line(r#"printf("step %d %d\n", mover, ended)"#)];
+        let atoms = self.goal.expressions().into_iter().map(|atom| self.scope().holds(atom));
+        nodes.extend(atoms.map(|atom| Node::line(format!(r#"printf("atom %d\n", ({atom} -> 1 : 0))"#))));
         for variable in self.variables().filter(|variable| !self.locals.contains(variable)) {
             let (name, cells) = (&self.names.variables[variable], self.cells(variable));
             let print = |cells: &[String]| {

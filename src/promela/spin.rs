@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::tools::{Tools, program, unexpected};
 use super::trail::{self, Run};
 use super::{Files, MODEL, Question, generate};
+use crate::diagnostic::Diagnostic;
 use crate::machine::Goal;
 use crate::search::{Limits, Statistics, Stop};
 
@@ -171,5 +172,19 @@ impl Verifier<'_> {
             .run(self.pan(claim).args(["-r", "-S"]), Duration::MAX)?
             .expect("it has all the time that it needs");
         trail::read(&output.text, &self.files.names).ok_or_else(|| unexpected("pan -r", &output.text))
+    }
+}
+
+impl Failure {
+    /// What the user must mend, or else why there is no verdict.
+    pub fn into_diagnostic(self) -> Result<Diagnostic, Stop> {
+        match self {
+            Self::Template(reason) => Ok(Diagnostic::error("spin::template", reason)),
+            Self::Missing { program, help } => {
+                Ok(Diagnostic::error("spin::missing", format!("`{program}` was not found")).with_help(help))
+            }
+            Self::Untranslatable(reason) => Err(Stop::Other(reason)),
+            Self::Stopped(stop) => Err(stop),
+        }
     }
 }

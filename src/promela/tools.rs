@@ -25,19 +25,36 @@ pub struct Output {
     pub text: String,
 }
 
-struct Running(Child);
+/// A program that ends when this is dropped.
+struct Running {
+    child: Child,
+    /// A shell that leads the child's process group, and kills the group once our end of its input closes. So the
+    /// child and its own children end with us, even if we are killed.
+    warden: Option<Child>,
+}
+
+impl Running {
+    fn start(command: &mut Command) -> io::Result<Self> {
+        #[cfg(not(unix))]
+        let warden = None;
+        #[cfg(unix)]
+        let warden = {
+            use std::os::unix::process::CommandExt;
+            let mut shell = Command::new("/bin/sh");
+            let shell = shell.args(["-c", "read line; kill -s KILL 0"]).stdin(Stdio::piped()).stdout(Stdio::null());
+            let warden = shell.stderr(Stdio::null()).process_group(0).spawn()?;
+            command.process_group(warden.id() as i32);
+            Some(warden)
+        };
+        Ok(Self { child: command.spawn()?, warden })
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let Ok(None) = self.0.try_wait() {
-            // Its own children, such as the compiler's passes, are in its group.
-            #[cfg(unix)]
-            let _ = rustix::process::kill_process_group(
-                rustix::process::Pid::from_child(&self.0),
-                rustix::process::Signal::KILL,
-            );
-            let _ = self.0.kill().and_then(|()| self.0.wait());
-        }
+        // Waiting closes its input.
+        let _ = self.warden.as_mut().map(Child::wait);
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
@@ -63,17 +80,15 @@ impl Tools<'_> {
         let path = self.folder.join("output.txt");
         let log = File::create(&path)?;
         command.current_dir(self.folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-        let mut child = Running(command.spawn().map_err(|error| match error.kind() {
+        let mut running = Running::start(command).map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
                 Failure::Missing { program: command.get_program().to_string_lossy().into(), help: INSTALL }
             }
             _ => error.into(),
-        })?);
+        })?;
         let spawned = Instant::now();
         loop {
-            if let Some(status) = child.0.try_wait()? {
+            if let Some(status) = running.child.try_wait()? {
                 return Ok(Some(Output {
                     succeeded: status.success(),
                     text: String::from_utf8_lossy(&fs::read(path)?).into(),

@@ -16,6 +16,8 @@ pub struct Observation {
     pub actor: Option<usize>,
     /// Each variable's values afterwards, instance by instance.
     pub values: HashMap<VarId, Vec<i64>>,
+    /// The truth of each of `Goal::expressions` afterwards.
+    pub atoms: Vec<bool>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,9 +40,10 @@ pub fn read(output: &str, names: &Names) -> Option<Run> {
         let numbers: Vec<i64> = words.map_while(|word| word.parse().ok()).collect();
         match (first, &numbers[..]) {
             ("step", &[mover, ended]) => {
-                run.steps.push(Observation { actor: (mover as usize).checked_sub(1), values: HashMap::new() });
+                run.steps.push(Observation { actor: (mover as usize).checked_sub(1), ..Observation::default() });
                 (run.ends_in_fault, run.is_too_wide) = (ended >= FIRST_FAULT, ended == TOO_WIDE);
             }
+            ("atom", &[truth]) => run.steps.last_mut()?.atoms.push(truth != 0),
             ("stay", []) => {
                 run.cycle_start = Some(run.steps.len().checked_sub(1)?);
                 break;

@@ -84,6 +84,10 @@ impl<'e> Reduced<'e> {
 }
 
 impl TransitionSystem for Reduced<'_> {
+    fn was_cut_short(&self) -> bool {
+        self.inner.was_cut_short()
+    }
+
     fn bits(&self) -> usize {
         self.inner.bits()
     }

@@ -85,6 +85,11 @@ pub trait TransitionSystem: Sync {
     /// Every label's actor is below this.
     fn actors(&self) -> usize;
 
+    /// Whether some state that was expanded here has successors that were left out.
+    fn was_cut_short(&self) -> bool {
+        false
+    }
+
     /// One thread's means of running the system.
     fn expander(&self) -> Box<dyn Expander + '_>;
 }

@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::cluster::is_safety;
 use super::judge::{self, Exploration};
 use super::queries::{Asker, counts_steps};
 use super::variant::grouped;
@@ -49,6 +50,7 @@ pub fn verify(machine: &Machine, jobs: &[Job<'_>], control: Control<'_>) -> Vec<
         (
             needs(machine, job),
             stands_alone(job.goal).then_some(position),
+            control.cluster.map(|_| is_safety(job.goal)),
             options.threads,
             options.max_memory,
             options.timeout,
@@ -94,8 +96,20 @@ pub(super) fn explore<T>(
     };
     let chains: Vec<_> = askers.clone().map(chains_of).collect();
     let (limits, preparation) = (control.limits(&jobs[0].item.options), started.elapsed());
-    let mut outcomes = check_chains(&system, &chains.concat(), &limits).into_iter();
-    let exploration = Exploration { lowered: &lowered, system: &system, limits: &limits, preparation, hurries_clock };
+    let cluster = control.cluster.filter(|cluster| cluster.has_peers() || is_safety(jobs[0].goal));
+    let outcomes = match cluster {
+        Some(cluster) => super::cluster::search(cluster, &system, &lowered, &chains.concat(), &limits),
+        None => check_chains(&system, &chains.concat(), &limits),
+    };
+    let mut outcomes = outcomes.into_iter();
+    let exploration = Exploration {
+        lowered: &lowered,
+        system: &system,
+        limits: &limits,
+        preparation,
+        hurries_clock,
+        is_whole: cluster.is_none(),
+    };
     askers
         .zip(&chains)
         .map(|(asker, own)| judge(&exploration, asker, &outcomes.by_ref().take(own.len()).collect::<Vec<_>>()))

@@ -61,3 +61,11 @@ pub fn of_clock(lowered: &Lowered<'_>) -> Vec<String> {
     );
     (design.grain > 1 && design.objects.iter().any(picks_its_moment)).then_some(caveat).into_iter().collect()
 }
+
+/// For an item that holds by SPIN, on a cluster or with a checkpoint.
+pub fn of_timelock(has_clock: bool) -> Option<String> {
+    has_clock.then(|| {
+        "Timelock was not checked: only the built-in engine, on one machine and without a checkpoint, does that."
+            .to_owned()
+    })
+}

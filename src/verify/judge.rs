@@ -25,6 +25,8 @@ pub struct Exploration<'e, 'm> {
     /// The time before the search began.
     pub preparation: Duration,
     pub hurries_clock: bool,
+    /// This run of this process saw every state, and looked for timelocks.
+    pub is_whole: bool,
 }
 
 impl ItemResult {
@@ -164,7 +166,11 @@ impl Exploration<'_, '_> {
                 result.vacuous = vacuous(
                     doubts.iter().zip(answers).filter(|(_, answer)| **answer == Answer::Absent).map(|doubt| doubt.0),
                 );
-                (result.verdict, result.never_ran) = (Verdict::Holds, self.never_ran());
+                result.verdict = Verdict::Holds;
+                match self.is_whole {
+                    true => result.never_ran = self.never_ran(),
+                    false => result.caveats.extend(caveats::of_timelock(self.lowered.design.has_clock())),
+                }
             }
         }
         result

@@ -2,29 +2,36 @@
 
 mod builtin;
 mod caveats;
+mod cluster;
 mod judge;
 mod queries;
 mod script;
 mod specification;
+mod spin;
 mod variant;
 mod worst_case;
 
 use std::sync::atomic::AtomicBool;
 
 pub use script::verify_script;
+pub use spin::question;
 pub use variant::{Variant, compile_items, compile_model};
 
-use crate::diagnostic::has_errors;
-use crate::machine::Goal;
-use crate::project::{Item, Options, Project};
+use crate::diagnostic::{Diagnostic, has_errors};
+use crate::machine::{Goal, Machine};
+use crate::project::{Engine, Item, Options, Project};
 use crate::results::{ItemResult, Report};
-use crate::search::{Limits, Progress};
+use crate::search::{Cluster, Limits, Progress};
 
 /// How the caller follows and stops a verification.
 #[derive(Clone, Copy)]
 pub struct Control<'a> {
     pub interrupted: &'a AtomicBool,
     pub progress: Option<Progress<'a>>,
+    /// Where safety searches run, if not simply in this process.
+    pub cluster: Option<&'a Cluster>,
+    /// A folder that overrides the Promela templates.
+    pub templates: Option<&'a std::path::Path>,
 }
 
 /// An item, with what it asks resolved against a machine.
@@ -44,22 +51,46 @@ impl Job<'_> {
 
 /// Verifies nothing if any item has an error.
 pub fn verify(project: &Project, items: &[Item], control: Control<'_>) -> Report {
-    let (variants, diagnostics) = compile_items(project, items);
+    let (variants, mut diagnostics) = compile_items(project, items);
     if has_errors(&diagnostics) {
         return Report::new(diagnostics, Vec::new());
     }
     let mut results = Vec::new();
     for variant in &variants {
         let jobs: Vec<Job<'_>> = variant.goals.iter().map(|(item, goal)| Job { item: &items[*item], goal }).collect();
-        for (mut result, (position, _)) in
-            builtin::verify(&variant.machine, &jobs, control).into_iter().zip(&variant.goals)
-        {
+        let own = match by_engine(&variant.machine, &jobs, control, &mut diagnostics) {
+            Ok(own) => own,
+            Err(error) => return Report::new(vec![*error], Vec::new()),
+        };
+        for (mut result, (position, _)) in own.into_iter().zip(&variant.goals) {
             result.caveats.splice(0..0, caveats::of_variant(project, variant));
             results.push((*position, result));
         }
     }
     results.sort_by_key(|result| result.0);
     Report::new(diagnostics, results.into_iter().map(|result| result.1).collect())
+}
+
+/// One result for each job, in order. An error ends the whole verification.
+fn by_engine(
+    machine: &Machine,
+    jobs: &[Job<'_>],
+    control: Control<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Vec<ItemResult>, Box<Diagnostic>> {
+    let engine = |job: &Job<'_>| job.item.options.engine.unwrap_or(Engine::Builtin);
+    let ours: Vec<Job<'_>> = jobs.iter().copied().filter(|job| engine(job) != Engine::Spin).collect();
+    let mut ours = builtin::verify(machine, &ours, control).into_iter();
+    if let Some(reason) = control.cluster.and_then(|cluster| cluster.refusal.get()) {
+        return Err(Diagnostic::error("cluster::refused", reason).into());
+    }
+    let mut next = || ours.next().expect("each job has a result");
+    let result_of = |job: &Job<'_>| match engine(job) {
+        Engine::Builtin => Ok(next()),
+        Engine::Spin => spin::verify(machine, *job, control),
+        Engine::Both => Ok(spin::compared(next(), spin::verify(machine, *job, control)?, diagnostics)),
+    };
+    jobs.iter().map(result_of).collect()
 }
 
 /// Four fifths of the memory that is free, in the machine or in the container.
@@ -72,6 +103,10 @@ fn default_memory() -> u64 {
 }
 
 impl<'a> Control<'a> {
+    pub fn new(interrupted: &'a AtomicBool) -> Self {
+        Self { interrupted, progress: None, cluster: None, templates: None }
+    }
+
     pub fn limits(self, options: &Options) -> Limits<'a> {
         const MOST_THREADS: usize = 256;
         Limits {

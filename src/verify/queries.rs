@@ -16,23 +16,6 @@ pub struct Doubt {
     pub probe: Option<Probe>,
 }
 
-fn shifted(formula: &Formula, by: usize) -> Formula {
-    let mut copy = formula.clone();
-    fn shift(formula: &mut Formula, by: usize) {
-        use Formula::*;
-        match formula {
-            Constant(_) => {}
-            Atom(atom) => *atom += by,
-            Not(a) | Next(a) | Always(a) | Eventually(a) => shift(a, by),
-            And(a, b) | Or(a, b) | Implies(a, b) | Iff(a, b) | Until(a, b) | Release(a, b) | WeakUntil(a, b) => {
-                [a, b].into_iter().for_each(|part| shift(part, by))
-            }
-        }
-    }
-    shift(&mut copy, by);
-    copy
-}
-
 fn written(formula: &Formula, property: &Property) -> String {
     use Formula::*;
     let part = |inner: &Formula| {
@@ -80,10 +63,8 @@ pub struct Asker<'a> {
 impl Asker<'_> {
     fn assumption(self) -> Option<Formula> {
         match self.job.goal {
-            Goal::Progress { assume } => Some(shifted(&assume.as_ref()?.formula, self.first)),
-            Goal::Ltl { property, assume } => {
-                Some(shifted(&assume.as_ref()?.formula, self.first + property.atoms.len()))
-            }
+            Goal::Progress { assume } => Some(assume.as_ref()?.formula.shifted(self.first)),
+            Goal::Ltl { property, assume } => Some(assume.as_ref()?.formula.shifted(self.first + property.atoms.len())),
             _ => None,
         }
     }
@@ -93,7 +74,7 @@ impl Asker<'_> {
     }
 
     fn counterexample_to(self, formula: &Formula) -> Query {
-        let broken = Formula::Not(shifted(formula, self.first).into());
+        let broken = Formula::Not(formula.shifted(self.first).into());
         self.run_of(
             self.assumption().into_iter().fold(broken, |broken, assumed| Formula::And(assumed.into(), broken.into())),
         )

@@ -469,8 +469,8 @@ inline chg_pri(tskid, tskpri) {
 #if USE_MUTEXES
         for (k_object : 1 .. NOBJECTS) {
             if
-            :: is_ceiling(k_object) && k_other < cfg_limit[k_object]
-               && (count[k_object] == k_task || tcb[k_task].object == k_object) -> ERCD = E_ILUSE
+            :: is_ceiling(k_object) && k_other < cfg_limit[k_object] &&
+               (count[k_object] == k_task || tcb[k_task].object == k_object) -> ERCD = E_ILUSE
             :: else
             fi
         }

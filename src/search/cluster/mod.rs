@@ -30,11 +30,13 @@ pub struct Cluster {
     checkpoint: Option<PathBuf>,
     /// Once a peer is lost, later searches do not wait for it.
     lost: OnceLock<Stop>,
+    /// Set by the caller, once a search was refused.
+    pub refusal: OnceLock<String>,
 }
 
 impl Cluster {
     pub fn new(hosts: Option<Hosts>, checkpoint: Option<PathBuf>) -> Self {
-        Self { hosts, checkpoint, lost: OnceLock::new() }
+        Self { hosts, checkpoint, ..Self::default() }
     }
 
     pub fn has_peers(&self) -> bool {

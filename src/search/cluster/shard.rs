@@ -28,6 +28,7 @@ pub fn run(
 ) -> Vec<Vec<Outcome>> {
     let (budget, facts) = (Budget::new(limits), Facts::default());
     let mut shard = Shard {
+        system,
         width: system.width(),
         threads,
         budget: &budget,
@@ -50,6 +51,7 @@ pub fn run(
 }
 
 struct Shard<'a> {
+    system: &'a dyn TransitionSystem,
     width: usize,
     threads: usize,
     budget: &'a Budget<'a>,
@@ -178,6 +180,10 @@ impl Shard<'_> {
     fn finish(&mut self, level: usize, wanted: &[usize], notes: Notes) -> Result<(), Stop> {
         let closed = self.explorer.close_level();
         self.note(closed);
+        // No other process, and no later run, could know of it.
+        if self.system.was_cut_short() {
+            self.note(Err(Stop::Other("a step has too many combinations of choices to try them all".into())));
+        }
         let wants_to_save = self.checkpoint.as_ref().is_some_and(Checkpoint::is_due);
         let parcels = self.exchange(Report { offers: notes.hits.clone(), wants_to_save, ..Report::default() })?;
         let stop = self.stop.take();
