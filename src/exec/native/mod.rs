@@ -128,7 +128,7 @@ impl Native {
                 out.ends.push(out.used);
                 states.next();
             }
-            room = length;
+            room = length + 1;
         }
     }
 
