@@ -5,8 +5,10 @@ mod cluster;
 mod flags;
 mod model;
 mod output;
+mod page;
 mod progress;
 mod promela;
+mod render;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -41,6 +43,10 @@ enum Command {
     Split(model::SplitArguments),
     /// Write one item as a Promela model for SPIN
     Promela(Box<promela::Arguments>),
+    /// Draw the design, or a trace on it, as SVG
+    Render(Box<render::RenderArguments>),
+    /// Copy the model's own files with a trace coloured and numbered
+    Annotate(Box<render::AnnotateArguments>),
 }
 
 impl Command {
@@ -51,6 +57,8 @@ impl Command {
             Self::Import(arguments) => model::import(&arguments),
             Self::Promela(arguments) => promela::run(&arguments),
             Self::Split(arguments) => model::split(&arguments),
+            Self::Render(arguments) => render::render(&arguments),
+            Self::Annotate(arguments) => render::annotate(&arguments),
         }
     }
 }

@@ -57,6 +57,7 @@ fn sentence(step: &Step) -> String {
     let parts =
         parts.chain(calls).chain(step.sent.iter().map(|message| format!("sends {} to {}", message.signal, message.to)));
     parts
+        .chain(step.seen.iter().map(|seen| format!("the specification sees {seen}")))
         .chain(step.fault.iter().map(|fault| format!("fault in {}: {}", fault.element, fault.message)))
         .collect::<Vec<_>>()
         .join("; ")
