@@ -34,6 +34,7 @@ chan sent = [ROOM] of { byte };
 chan waiting = [NTASKS] of { byte };
 bool created;
 byte chosen, item, turns;
+byte seen;           /* for NEVER: the state and the result that a call left */
 short last_result;
 
 #define message_rank(m) (ATTRIBUTE & TA_MPRI -> (m) / 2 : 0)
@@ -58,9 +59,9 @@ inline judge() {
     assert(count[BOX] == len(sent) && waiters[BOX] == len(waiting) && count[POOL] == BLOCKS - len(sent));
     assert(mailbox_state(BOX) ==
         (!created -> MBX_NONEXISTENT : (len(sent) -> MBX_MESSAGES : (len(waiting) -> MBX_WAITERS : MBX_EMPTY))));
-    last_result = ERCD;
+    seen = mailbox_state(BOX); last_result = ERCD;
     assert(!(NEVER));
-    last_result = 0; chosen = 0; item = 0;
+    seen = 0; last_result = 0; chosen = 0; item = 0;
     for (turns : 1 .. NTASKS) { tcb[turns].ercd = 0; tcb[turns].value = 0 }
     turns = 0;
     dispatch()

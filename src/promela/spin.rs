@@ -74,7 +74,8 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     fn answer(&mut self, goal: &Goal) -> Result<Answer, Failure> {
-        self.tools.require(program("SPIN", "spin").args(["-a", MODEL]))?;
+        // Without -o2, variables that are never read are no part of the state, and a cycle need not bring them back.
+        self.tools.require(program("SPIN", "spin").args(["-o2", "-a", MODEL]))?;
         self.compile()?;
         let seeks_cycle = matches!(goal, Goal::Ltl { .. } | Goal::Progress { .. });
         if !matches!(goal, Goal::Assertions)

@@ -1,0 +1,309 @@
+//! The `promela` command, the Promela libraries, and SPIN as a second engine.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+fn root(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn program() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_uml2check"))
+}
+
+fn check_with(mut command: Command, model: &Value, flags: &[&str]) -> (i32, Value) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    std::fs::write(&path, model.to_string()).unwrap();
+    let output = command.arg("check").arg(path).arg("--json").args(flags).output().unwrap();
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+/// Each item's violation, or "holds". Both engines must have decided it, and alike.
+pub fn agreed(model: &Value, flags: &[&str]) -> Vec<String> {
+    let (_, report) = check_with(program(), model, &[&["--engine", "both", "--no-reduction"], flags].concat());
+    let items = report["items"].as_array().unwrap();
+    let is_agreed = |item: &Value| item["engine"] == "both" && item["verdict"] != "inconclusive" || item["violation"] == "timelock";
+    let summary: Vec<_> = items.iter().map(|item| [&item["name"], &item["cause"], &item["caveats"]]).collect();
+    assert!(!items.is_empty() && items.iter().all(is_agreed), "{flags:?}\n{model}\n{}\n{summary:?}", report["diagnostics"]);
+    items.iter().map(|item| item["violation"].as_str().unwrap_or("holds").to_owned()).collect()
+}
+
+fn counter(ty: &str, initial: i64, effect: &str) -> Value {
+    json!({ "format": 1, "name": "m", "shared": [{ "name": "x", "type": ty, "initial": initial }],
+        "classes": [{ "name": "P", "initial": "A", "states": [{ "name": "A" }],
+                      "transitions": [{ "source": "A", "target": "A", "effect": effect }] }] })
+}
+
+fn car_audio(folder: &Path) -> String {
+    let mut command = program();
+    command.arg("promela").arg(root("samples/car-audio")).args(["--item", "every-key-arrives", "-o"]).arg(folder);
+    assert!(command.output().unwrap().status.success());
+    std::fs::read_to_string(folder.join("model.pml")).unwrap()
+}
+
+#[test]
+fn the_car_audio_model_is_the_snapshot() {
+    let folder = tempfile::tempdir().unwrap();
+    let kept = std::fs::read_to_string(root("samples/promela/car-audio.pml")).unwrap();
+    assert!(car_audio(folder.path()).lines().eq(kept.lines()), "see docs/promela.md for how to renew the snapshot");
+    assert!(folder.path().join("itron.pml").exists() && folder.path().join("mailbox.pml").exists());
+}
+
+#[test]
+fn templates_are_overridden_one_by_one() {
+    let (templates, output) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let run = |template: &str| {
+        std::fs::write(templates.path().join("model.pml"), template).unwrap();
+        let mut command = program();
+        command.arg("promela").arg(root("samples/car-audio")).arg("-o").arg(output.path());
+        command.arg("--templates").arg(templates.path()).output().unwrap()
+    };
+    assert!(run("/* {{ name }} */").status.success());
+    assert_eq!(std::fs::read_to_string(output.path().join("model.pml")).unwrap(), "/* car-audio */");
+    assert!(std::fs::read_to_string(output.path().join("itron.pml")).unwrap().contains("inline act_tsk"));
+    assert_eq!(run("{% if").status.code(), Some(2));
+}
+
+#[test]
+fn a_missing_spin_says_how_to_install_it() {
+    let mut command = program();
+    command.env("SPIN", root("no-such-spin"));
+    let (status, report) = check_with(command, &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "deadlock"]);
+    assert_eq!((status, &report["diagnostics"][0]["code"]), (2, &json!("spin::missing")));
+    assert!(report["diagnostics"][0]["help"].as_str().unwrap().contains("apt install spin"));
+}
+
+#[test]
+fn stuck_is_inconclusive_with_the_reason() {
+    let (status, report) = check_with(program(), &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "stuck"]);
+    assert_eq!(status, 3);
+    assert!(report["items"][0]["cause"].as_str().unwrap().contains("cannot decide `stuck`"));
+}
+
+/// What the verifier prints for a model in `samples/promela`.
+fn by_hand(sample: &str, defines: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    for file in ["templates/promela/itron.pml", "templates/promela/mailbox.pml", &format!("samples/promela/{sample}")] {
+        std::fs::copy(root(file), folder.path().join(root(file).file_name().unwrap())).unwrap();
+    }
+    let run = |command: &mut Command| {
+        let output = command.current_dir(folder.path()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(run(Command::new("spin").args(defines).args(["-a", sample])), "");
+    run(Command::new(std::env::var("CC").unwrap_or("cc".into())).args(["-w", "-DNOREDUCE", "-o", "pan", "pan.c"]));
+    run(Command::new(folder.path().join("pan")).args(["-E", "-b", "-w18"]))
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn the_snapshot_passes_plain_spin() {
+    let folder = tempfile::tempdir().unwrap();
+    car_audio(folder.path());
+    let output = Command::new("spin").args(["-a", "model.pml"]).current_dir(folder.path()).output().unwrap();
+    assert!(output.status.success() && folder.path().join("pan.c").exists(), "{output:?}");
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn only_a_plain_mutex_inverts_priorities() {
+    assert!(by_hand("priority-inversion.pml", &[]).contains("assertion violated (tcb[1].object!=1)"));
+    for protocol in ["-DPROTOCOL=TA_INHERIT", "-DPROTOCOL=TA_CEILING"] {
+        assert!(by_hand("priority-inversion.pml", &[protocol]).contains("errors: 0"));
+    }
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn the_mailbox_library_keeps_to_its_ledger() {
+    for attribute in 0..4 {
+        for blocks in ["-DBLOCKS=2", "-DBLOCKS=4"] {
+            assert!(by_hand("mailbox-check.pml", &[&format!("-DATTRIBUTE={attribute}"), blocks]).contains("errors: 0"));
+        }
+    }
+    // Each of the four states, a call before creation, and a send that fails only for want of a block.
+    for (variable, value) in [("seen", 0), ("seen", 1), ("seen", 2), ("seen", 3), ("last_result", -42), ("last_result", -33)] {
+        let output = by_hand("mailbox-check.pml", &[&format!("-DNEVER={variable}=={value}")]);
+        assert!(output.lines().any(|line| line.contains("assertion violated") && line.contains(variable)), "{output}");
+    }
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn any_name_is_safe() {
+    let shared = ["len", "linux", "errno", "depth", "鍵", "錠", "a b", "a_b"].map(|name| json!({ "name": name, "type": "0..1" }));
+    let model = json!({ "format": 1, "name": "*/ #error \\", "shared": shared, "enums": { "E": ["timeout", "再生"] },
+        "classes": [{ "name": "init", "initial": "do */", "attributes": [{ "name": "sv", "type": "E" }],
+            "states": [{ "name": "do */" }, { "name": "終了\n%s", "end": true }],
+            "transitions": [{ "source": "do */", "target": "終了\n%s", "trigger": "合図",
+                              "effect": "depth = 1; 鍵 = 1; \"a b\" = 1; sv = 再生 /* */" }] }] });
+    assert_eq!(agreed(&model, &["--invariant", "錠 + a_b == 0", "--invariant", "鍵 == 0"]), ["holds", "invariant"]);
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn values_neither_wrap_nor_overflow_silently() {
+    assert_eq!(agreed(&counter("uint8", 254, "x++"), &["--check", "assertions"]), ["range"]);
+    assert_eq!(agreed(&counter("int", 3, "x = 6 / (x - 1) - 1"), &["--check", "assertions"]), ["holds"]);
+    assert_eq!(agreed(&counter("int", 4, "x = 6 / (x - 1) - 1"), &["--check", "assertions"]), ["range"]);
+    let (status, report) = check_with(program(), &counter("uint32", 2147483647, "x++"), &["--engine", "spin", "--invariant", "x > 0"]);
+    assert!(status == 3 && report["items"][0]["cause"].as_str().unwrap().contains("32-bit"), "{report}");
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn depth_and_vector_grow_and_a_limit_is_inconclusive() {
+    let deep = counter("0..40000", 0, "x = (x + 1) % 40001");
+    assert_eq!(agreed(&deep, &["--check", "deadlock"]), ["holds"]);
+    let flags = ["--engine", "spin", "--check", "assertions", "--max-memory", "4MiB"];
+    assert_eq!(check_with(program(), &counter("0..9000000", 0, "x = (x + 1) % 9000001"), &flags).0, 3);
+    let mut wide = counter("0..1", 0, "a[1999] = 7");
+    wide["shared"] = json!([{ "name": "a", "type": "int", "length": 2000 }]);
+    assert_eq!(agreed(&wide, &["--invariant", "a[1999] == 0"]), ["invariant"]);
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn engines_that_differ_fail_loudly() {
+    let templates = tempfile::tempdir().unwrap();
+    let blind = std::fs::read_to_string(root("templates/promela/model.pml")).unwrap().replace("ended || !is_sought", "true");
+    std::fs::write(templates.path().join("model.pml"), blind).unwrap();
+    let flags = ["--engine", "both", "--invariant", "x == 0", "--templates", templates.path().to_str().unwrap()];
+    let (status, report) = check_with(program(), &counter("0..1", 0, "x = 1"), &flags);
+    assert_eq!((status, &report["diagnostics"][0]["code"]), (2, &json!("spin::disagreement")));
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn only_strong_fairness_serves_a_guard_that_comes_and_goes() {
+    let mut model = counter("0..1", 0, "x = 1 - x");
+    model["classes"].as_array_mut().unwrap().push(json!({ "name": "Q", "initial": "A", "states": [{ "name": "A" }, { "name": "B" }],
+        "transitions": [{ "source": "A", "target": "B", "guard": "x == 1" }] }));
+    for (fairness, expected) in [("weak", "ltl"), ("strong", "holds")] {
+        assert_eq!(agreed(&model, &["--ltl", "<> Q@B", "--fairness", fairness]), [expected]);
+    }
+}
+
+/// By response-time analysis the third task needs 20 ticks with a cost of 5, and more than 21 with 7. Its period is 21.
+#[test]
+#[ignore = "needs SPIN"]
+fn a_deadline_is_missed_just_when_the_analysis_says() {
+    let model = |last_cost| {
+        let pair = |(n, (period, cost)): (usize, (i64, i64))| {
+            let release = format!("assert(!late[{n}]); late[{n}] = true; iact_tsk(T{n})");
+            [json!({ "name": format!("T{n}"), "stereotype": "task", "priority": n + 1, "autostart": false, "initial": "Work",
+                     "states": [{ "name": "Work", "duration": [cost, cost] }, { "name": "Done", "kind": "final" }],
+                     "transitions": [{ "source": "Work", "target": "Done", "effect": format!("late[{n}] = false") }] }),
+             json!({ "name": format!("H{n}"), "stereotype": "interrupt", "period": period, "phase": 0, "initial": "Idle",
+                     "states": [{ "name": "Idle" }], "transitions": [{ "source": "Idle", "target": "Idle", "effect": release }] })]
+        };
+        
+        let classes: Vec<_> = [(7, 3), (12, 3), (21, last_cost)].into_iter().enumerate().flat_map(pair).collect();
+        json!({ "format": 1, "name": "m", "shared": [{ "name": "late", "type": "bool", "length": 3 }], "classes": classes })
+    };
+    assert_eq!(agreed(&model(5), &["--check", "assertions"]), ["holds"]);
+    assert_eq!(agreed(&model(7), &["--check", "assertions"]), ["assertion"]);
+}
+
+fn pick<'a>(random: &mut fastrand::Rng, choices: &'a str) -> &'a str {
+    random.choice(choices.split('|').collect::<Vec<_>>()).unwrap()
+}
+
+/// Tasks and handlers that make the calls which the recorded kernel runs lack: timeouts, pools, locks and deletion.
+fn random_kernel_model(random: &mut fastrand::Rng) -> Value {
+    const ANYWHERE: &str = "sig_sem(S)|set_flg(F, 1)|set_flg(F, 2)|snd_mbx(B, x, 2 - x)|psnd_dtq(D, x)|fsnd_dtq(D, 1)|rel_mpf(P)|\
+        wup_tsk(T1)|rel_wai(T0)|rel_wai(T2)|act_tsk(T2)|ter_tsk(T1)|sus_tsk(T1)|rsm_tsk(T1)|chg_pri(T0, 3)|rot_rdq(2)|\
+        del_sem(S)|cre_sem(S)|del_mbx(B)|cre_mbx(B)|del_mtx(M)|del_dtq(D)|sta_alm(A, 1)|stp_alm(A)|can_wup(T1)|sns_dpn()";
+    const IN_TASKS: &str = "twai_sem(S, 2)|twai_sem(S, x)|dly_tsk(1)|tslp_tsk(2)|trcv_mbx(B, &v, 1)|rcv_mbx(B, &v)|tsnd_dtq(D, 1, 1)|\
+        trcv_dtq(D, &v, 2)|twai_flg(F, 3, x, &v, 1)|tget_mpf(P, 1)|loc_mtx(M)|tloc_mtx(M, 1)|loc_mtx(N)|unl_mtx(M)|unl_mtx(N)|\
+        dis_dsp()|ena_dsp()|loc_cpu()|unl_cpu()|ext_tsk()|get_pri(T0, &v)";
+    let attributes = json!([{ "name": "e", "type": "ER" }, { "name": "v", "type": "0..3" }]);
+    let mut classes: Vec<Value> = (0..3)
+        .map(|number| {
+            let mut state = |name| {
+                let calls = if random.bool() { ANYWHERE } else { IN_TASKS };
+                let mut state = json!({ "name": name, "entry": format!("e = {}", pick(random, calls)), "progress": random.u8(..4) == 0 });
+                if random.u8(..3) == 0 {
+                    state["duration"] = json!([random.u8(..2), 1]);
+                }
+                state
+            };
+            let states = ["A", "B", "C"].map(&mut state);
+            json!({ "name": format!("T{number}"), "stereotype": "task", "priority": random.u8(1..4), "attributes": attributes,
+                "initial": "A", "states": states, "transitions": [
+                    { "source": "A", "target": "B" }, { "source": "B", "target": "C", "effect": "x = e == E_OK" },
+                    { "source": "C", "target": "A", "guard": pick(random, "true|true|x == 0") }] })
+        })
+        .collect();
+    for (name, stereotype) in [("H", "interrupt"), ("A", "alarm")] {
+        let mut handler = json!({ "name": name, "stereotype": stereotype, "attributes": attributes, "initial": "I", "states": [{ "name": "I" }],
+            "transitions": [{ "source": "I", "target": "I", "guard": pick(random, "true|x == 0"), "effect": format!("e = {}", pick(random, ANYWHERE)) }] });
+        if name == "H" && random.bool() {
+            handler["period"] = json!(2);
+        }
+        classes.push(handler);
+    }
+    json!({ "format": 1, "name": "m", "shared": [{ "name": "x", "type": "0..1" }], "classes": classes, "kernel": [
+        { "name": "S", "kind": "semaphore", "count": 0, "wait_order": pick(random, "fifo|priority") },
+        { "name": "F", "kind": "eventflag", "multiple": random.bool(), "clear": random.bool() },
+        { "name": "D", "kind": "dataqueue", "capacity": random.u8(..2) },
+        { "name": "P", "kind": "mempool", "blocks": 1 },
+        { "name": "B", "kind": "mailbox", "capacity": 2, "pool": "P", "message_order": "priority" },
+        { "name": "M", "kind": "mutex", "protocol": "inherit" },
+        { "name": "N", "kind": "mutex", "protocol": "ceiling", "ceiling": 2 }] })
+}
+
+/// Processes with orthogonal regions, history, timers, deferral and signals with arguments.
+fn random_nested_model(random: &mut fastrand::Rng) -> Value {
+    const ACTIONS: &str = "||x = 1 - x|y = x|y = any(0..x)|send ping to P[0]|send data(y) to P[id]|for (i in 0..x) y = i|y = y + x";
+    let mut state = |name: &str| {
+        let defer = if random.u8(..4) == 0 { vec![pick(random, "ping|data")] } else { Vec::new() };
+        json!({ "name": name, "entry": pick(random, ACTIONS), "exit": pick(random, "||x = 0|y = 0"), "defer": defer,
+                "end": random.bool(), "urgent": random.u8(..6) == 0, "progress": random.u8(..4) == 0 })
+    };
+    let (mut outer, plain) = (state("O"), state("A"));
+    outer["regions"] = json!([
+        { "name": "l", "initial": "B", "states": [state("B"), state("C"), { "name": "H", "kind": "deep_history" }] },
+        { "name": "r", "initial": "D", "states": [state("D"), state("E")] }]);
+    let ends = [("A", pick(random, "O|H|C")), ("B", "C"), ("C", "B"), ("D", "E"), ("E", "D"), ("O", "A"), ("E", "A")];
+    let transitions = ends.map(|(source, target)| {
+        let trigger = pick(random, "|ping|ping|data(v)|dial(v)|after(1)|after(2)");
+        let guard = pick(random, if trigger.ends_with("(v)") { "true|v == 1|v != x" } else { "true|true|x == 0|y != x" });
+        json!({ "source": source, "target": target, "trigger": trigger, "guard": guard, "effect": pick(random, ACTIONS) })
+    });
+    let signals = ["data", "dial"].map(|name| json!({ "name": name, "parameters": [{ "name": "v", "type": "0..2" }] }));
+    json!({ "format": 1, "name": "m", "shared": [{ "name": "x", "type": "0..1" }, { "name": "y", "type": "0..2", "wrap": true }], "signals": signals,
+        "classes": [{ "name": "P", "instances": if random.u8(..4) == 0 { 2 } else { 1 }, "queue": 2, "initial": "A",
+                      "states": [plain, outer], "transitions": transitions }] })
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("UML2CHECK_SEEDS").map_or(12, |count| count.parse().unwrap())
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn random_timed_kernels_agree() {
+    for seed in seeds() {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (time, fairness) = (pick(random, "ticks|ticks|abstract"), pick(random, "weak|strong|none"));
+        let goal = format!("T{}@C && T1.e == {}", random.u8(..3), pick(random, "E_OK|E_TMOUT|E_CTX|E_RLWAI"));
+        let items = ["--check", "deadlock", "--check", "progress", "--reachable", &goal, "--ltl", "[] <> running(T2)"];
+        agreed(&random_kernel_model(random), &[&items[..], &["--split", "--time", time, "--fairness", fairness]].concat());
+    }
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn random_nested_processes_agree() {
+    for seed in seeds() {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (completion, fairness) = (pick(random, "always|once"), pick(random, "weak|strong|none"));
+        let items = ["--check", "deadlock", "--check", "progress", "--reachable", "P[0]@C && P[0]@E && y == 1", "--ltl", "[] <> P[0]@A"];
+        agreed(&random_nested_model(random), &[&items[..], &["--completion", completion, "--fairness", fairness]].concat());
+    }
+}
