@@ -36,7 +36,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     std::fs::write(folder.path().join("model.json"), model.to_string())?;
     let free_port = |_| TcpListener::bind("127.0.0.1:0");
     let ports = (0..3).map(free_port).collect::<Result<Vec<_>, _>>()?;
-    let hosts = ports.into_iter().map(|port| Ok(format!("{}\n", port.local_addr()?))).collect::<std::io::Result<String>>()?;
+    let hosts =
+        ports.into_iter().map(|port| Ok(format!("{}\n", port.local_addr()?))).collect::<std::io::Result<String>>()?;
     std::fs::write(folder.path().join("hosts"), hosts)?;
 
     let words = |text: String| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
@@ -44,10 +45,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     let runs = [
         ("two threads, no limit", "holds", vec![words("--threads 2".into())]),
         ("one process, limited", "inconclusive", vec![words(limited.clone())]),
-        ("three processes, each limited", "holds", (0..3).map(|n| words(format!("{limited} --hosts hosts --process {n}"))).collect()),
+        (
+            "three processes, each limited",
+            "holds",
+            (0..3).map(|n| words(format!("{limited} --hosts hosts --process {n}"))).collect(),
+        ),
     ];
     println!("{states} states; the limit is {} bytes\n", states * BYTES_A_STATE);
-    println!("| Run | Verdict | States | Bytes in one process | Seconds | Time beside two threads |\n|---|---|---|---|---|---|");
+    println!(
+        "| Run | Verdict | States | Bytes in one process | Seconds | Time beside two threads |\n|---|---|---|---|---|---|"
+    );
     let mut baseline = None;
     for (name, verdict, processes) in runs {
         let (item, seconds) = run(folder.path(), &processes)?;

@@ -82,7 +82,13 @@ fn other_items_say_that_they_run_on_one_machine() {
     let site = Site::new(2);
     for (status, report) in site.start_all(&["--check", "stuck", "--ltl", "<> (C[0].n == 1)"]).into_iter().map(finish) {
         assert_eq!(status, 3);
-        assert!(report["items"].as_array().unwrap().iter().all(|item| item["cause"].as_str().unwrap().contains("one machine")));
+        assert!(
+            report["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|item| item["cause"].as_str().unwrap().contains("one machine"))
+        );
     }
     assert_eq!(finish(Site::new(1).start(0, &["--check", "progress", "--checkpoint", "saved"])).0, 0);
 }
@@ -105,14 +111,20 @@ fn a_killed_search_is_inconclusive_and_then_resumes() {
             let survivors: Vec<_> = children.into_iter().map(finish).collect();
             let saved = std::fs::read_dir(site.folder.path().join("saved")).unwrap().next().unwrap().unwrap().path();
             let last_level = format!("-{}.levels", 3 * size - 1);
-            if std::fs::read_dir(saved).unwrap().any(|file| file.unwrap().file_name().to_str().unwrap().ends_with(&last_level)) {
+            if std::fs::read_dir(saved)
+                .unwrap()
+                .any(|file| file.unwrap().file_name().to_str().unwrap().ends_with(&last_level))
+            {
                 continue;
             }
             for (status, report) in survivors {
                 assert!(status == 3 && report["items"][0]["cause"].as_str().unwrap().contains("was lost"), "{report}");
             }
             for child in site.start_all(&flags) {
-                assert_eq!(essence(child)[0][..3], [json!("holds"), json!(size.pow(3)), json!(3 * size * size * (size - 1))]);
+                assert_eq!(
+                    essence(child)[0][..3],
+                    [json!("holds"), json!(size.pow(3)), json!(3 * size * size * (size - 1))]
+                );
             }
             continue 'sites;
         }

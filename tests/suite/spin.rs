@@ -25,9 +25,14 @@ fn check_with(mut command: Command, model: &Value, flags: &[&str]) -> (i32, Valu
 pub fn agreed(model: &Value, flags: &[&str]) -> Vec<String> {
     let (_, report) = check_with(program(), model, &[&["--engine", "both", "--no-reduction"], flags].concat());
     let items = report["items"].as_array().unwrap();
-    let is_agreed = |item: &Value| item["engine"] == "both" && item["verdict"] != "inconclusive" || item["violation"] == "timelock";
+    let is_agreed =
+        |item: &Value| item["engine"] == "both" && item["verdict"] != "inconclusive" || item["violation"] == "timelock";
     let summary: Vec<_> = items.iter().map(|item| [&item["name"], &item["cause"], &item["caveats"]]).collect();
-    assert!(!items.is_empty() && items.iter().all(is_agreed), "{flags:?}\n{model}\n{}\n{summary:?}", report["diagnostics"]);
+    assert!(
+        !items.is_empty() && items.iter().all(is_agreed),
+        "{flags:?}\n{model}\n{}\n{summary:?}",
+        report["diagnostics"]
+    );
     items.iter().map(|item| item["violation"].as_str().unwrap_or("holds").to_owned()).collect()
 }
 
@@ -71,14 +76,16 @@ fn templates_are_overridden_one_by_one() {
 fn a_missing_spin_says_how_to_install_it() {
     let mut command = program();
     command.env("SPIN", root("no-such-spin"));
-    let (status, report) = check_with(command, &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "deadlock"]);
+    let (status, report) =
+        check_with(command, &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "deadlock"]);
     assert_eq!((status, &report["diagnostics"][0]["code"]), (2, &json!("spin::missing")));
     assert!(report["diagnostics"][0]["help"].as_str().unwrap().contains("apt install spin"));
 }
 
 #[test]
 fn stuck_is_inconclusive_with_the_reason() {
-    let (status, report) = check_with(program(), &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "stuck"]);
+    let (status, report) =
+        check_with(program(), &counter("0..1", 0, "x = 1"), &["--engine", "spin", "--check", "stuck"]);
     assert_eq!(status, 3);
     assert!(report["items"][0]["cause"].as_str().unwrap().contains("cannot decide `stuck`"));
 }
@@ -126,7 +133,9 @@ fn the_mailbox_library_keeps_to_its_ledger() {
         }
     }
     // Each of the four states, a call before creation, and a send that fails only for want of a block.
-    for (variable, value) in [("seen", 0), ("seen", 1), ("seen", 2), ("seen", 3), ("last_result", -42), ("last_result", -33)] {
+    for (variable, value) in
+        [("seen", 0), ("seen", 1), ("seen", 2), ("seen", 3), ("last_result", -42), ("last_result", -33)]
+    {
         let output = by_hand("mailbox-check.pml", &[&format!("-DNEVER={variable}=={value}")]);
         assert!(output.lines().any(|line| line.contains("assertion violated") && line.contains(variable)), "{output}");
     }
@@ -135,7 +144,8 @@ fn the_mailbox_library_keeps_to_its_ledger() {
 #[test]
 #[ignore = "needs SPIN"]
 fn any_name_is_safe() {
-    let shared = ["len", "linux", "errno", "depth", "鍵", "錠", "a b", "a_b"].map(|name| json!({ "name": name, "type": "0..1" }));
+    let shared = ["len", "linux", "errno", "depth", "鍵", "錠", "a b", "a_b"]
+        .map(|name| json!({ "name": name, "type": "0..1" }));
     let model = json!({ "format": 1, "name": "*/ #error \\", "shared": shared, "enums": { "E": ["timeout", "再生"] },
         "classes": [{ "name": "init", "initial": "do */", "attributes": [{ "name": "sv", "type": "E" }],
             "states": [{ "name": "do */" }, { "name": "終了\n%s", "end": true }],
@@ -150,7 +160,8 @@ fn values_neither_wrap_nor_overflow_silently() {
     assert_eq!(agreed(&counter("uint8", 254, "x++"), &["--check", "assertions"]), ["range"]);
     assert_eq!(agreed(&counter("int", 3, "x = 6 / (x - 1) - 1"), &["--check", "assertions"]), ["holds"]);
     assert_eq!(agreed(&counter("int", 4, "x = 6 / (x - 1) - 1"), &["--check", "assertions"]), ["range"]);
-    let (status, report) = check_with(program(), &counter("uint32", 2147483647, "x++"), &["--engine", "spin", "--invariant", "x > 0"]);
+    let (status, report) =
+        check_with(program(), &counter("uint32", 2147483647, "x++"), &["--engine", "spin", "--invariant", "x > 0"]);
     assert!(status == 3 && report["items"][0]["cause"].as_str().unwrap().contains("32-bit"), "{report}");
 }
 
@@ -170,7 +181,8 @@ fn depth_and_vector_grow_and_a_limit_is_inconclusive() {
 #[ignore = "needs SPIN"]
 fn engines_that_differ_fail_loudly() {
     let templates = tempfile::tempdir().unwrap();
-    let blind = std::fs::read_to_string(root("templates/promela/model.pml")).unwrap().replace("ended || !is_sought", "true");
+    let blind =
+        std::fs::read_to_string(root("templates/promela/model.pml")).unwrap().replace("ended || !is_sought", "true");
     std::fs::write(templates.path().join("model.pml"), blind).unwrap();
     let flags = ["--engine", "both", "--invariant", "x == 0", "--templates", templates.path().to_str().unwrap()];
     let (status, report) = check_with(program(), &counter("0..1", 0, "x = 1"), &flags);
@@ -181,7 +193,10 @@ fn engines_that_differ_fail_loudly() {
 #[ignore = "needs SPIN"]
 fn only_strong_fairness_serves_a_guard_that_comes_and_goes() {
     let mut model = counter("0..1", 0, "x = 1 - x");
-    model["classes"].as_array_mut().unwrap().push(json!({ "name": "Q", "initial": "A", "states": [{ "name": "A" }, { "name": "B" }],
+    model["classes"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({ "name": "Q", "initial": "A", "states": [{ "name": "A" }, { "name": "B" }],
         "transitions": [{ "source": "A", "target": "B", "guard": "x == 1" }] }));
     for (fairness, expected) in [("weak", "ltl"), ("strong", "holds")] {
         assert_eq!(agreed(&model, &["--ltl", "<> Q@B", "--fairness", fairness]), [expected]);
@@ -195,13 +210,15 @@ fn a_deadline_is_missed_just_when_the_analysis_says() {
     let model = |last_cost| {
         let pair = |(n, (period, cost)): (usize, (i64, i64))| {
             let release = format!("assert(!late[{n}]); late[{n}] = true; iact_tsk(T{n})");
-            [json!({ "name": format!("T{n}"), "stereotype": "task", "priority": n + 1, "autostart": false, "initial": "Work",
+            [
+                json!({ "name": format!("T{n}"), "stereotype": "task", "priority": n + 1, "autostart": false, "initial": "Work",
                      "states": [{ "name": "Work", "duration": [cost, cost] }, { "name": "Done", "kind": "final" }],
                      "transitions": [{ "source": "Work", "target": "Done", "effect": format!("late[{n}] = false") }] }),
-             json!({ "name": format!("H{n}"), "stereotype": "interrupt", "period": period, "phase": 0, "initial": "Idle",
-                     "states": [{ "name": "Idle" }], "transitions": [{ "source": "Idle", "target": "Idle", "effect": release }] })]
+                json!({ "name": format!("H{n}"), "stereotype": "interrupt", "period": period, "phase": 0, "initial": "Idle",
+                     "states": [{ "name": "Idle" }], "transitions": [{ "source": "Idle", "target": "Idle", "effect": release }] }),
+            ]
         };
-        
+
         let classes: Vec<_> = [(7, 3), (12, 3), (21, last_cost)].into_iter().enumerate().flat_map(pair).collect();
         json!({ "format": 1, "name": "m", "shared": [{ "name": "late", "type": "bool", "length": 3 }], "classes": classes })
     };
@@ -259,7 +276,8 @@ fn random_kernel_model(random: &mut fastrand::Rng) -> Value {
 
 /// Processes with orthogonal regions, history, timers, deferral and signals with arguments.
 fn random_nested_model(random: &mut fastrand::Rng) -> Value {
-    const ACTIONS: &str = "||x = 1 - x|y = x|y = any(0..x)|send ping to P[0]|send data(y) to P[id]|for (i in 0..x) y = i|y = y + x";
+    const ACTIONS: &str =
+        "||x = 1 - x|y = x|y = any(0..x)|send ping to P[0]|send data(y) to P[id]|for (i in 0..x) y = i|y = y + x";
     let mut state = |name: &str| {
         let defer = if random.u8(..4) == 0 { vec![pick(random, "ping|data")] } else { Vec::new() };
         json!({ "name": name, "entry": pick(random, ACTIONS), "exit": pick(random, "||x = 0|y = 0"), "defer": defer,
@@ -293,7 +311,10 @@ fn random_timed_kernels_agree() {
         let (time, fairness) = (pick(random, "ticks|ticks|abstract"), pick(random, "weak|strong|none"));
         let goal = format!("T{}@C && T1.e == {}", random.u8(..3), pick(random, "E_OK|E_TMOUT|E_CTX|E_RLWAI"));
         let items = ["--check", "deadlock", "--check", "progress", "--reachable", &goal, "--ltl", "[] <> running(T2)"];
-        agreed(&random_kernel_model(random), &[&items[..], &["--split", "--time", time, "--fairness", fairness]].concat());
+        agreed(
+            &random_kernel_model(random),
+            &[&items[..], &["--split", "--time", time, "--fairness", fairness]].concat(),
+        );
     }
 }
 
@@ -303,7 +324,19 @@ fn random_nested_processes_agree() {
     for seed in seeds() {
         let random = &mut fastrand::Rng::with_seed(seed);
         let (completion, fairness) = (pick(random, "always|once"), pick(random, "weak|strong|none"));
-        let items = ["--check", "deadlock", "--check", "progress", "--reachable", "P[0]@C && P[0]@E && y == 1", "--ltl", "[] <> P[0]@A"];
-        agreed(&random_nested_model(random), &[&items[..], &["--completion", completion, "--fairness", fairness]].concat());
+        let items = [
+            "--check",
+            "deadlock",
+            "--check",
+            "progress",
+            "--reachable",
+            "P[0]@C && P[0]@E && y == 1",
+            "--ltl",
+            "[] <> P[0]@A",
+        ];
+        agreed(
+            &random_nested_model(random),
+            &[&items[..], &["--completion", completion, "--fairness", fairness]].concat(),
+        );
     }
 }
