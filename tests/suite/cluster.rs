@@ -97,7 +97,7 @@ fn other_items_say_that_they_run_on_one_machine() {
 fn a_killed_search_is_inconclusive_and_then_resumes() {
     'sites: for processes in [1, 2] {
         // The search must outlast its first checkpoint, however fast the machine is.
-        for size in [100_u64, 160, 250, 400] {
+        for size in [70_u64, 110, 170, 260, 400] {
             let (site, set) = (Site::new(processes), format!("SIZE={size}"));
             let flags = ["--check", "assertions", "--set", &set, "--checkpoint", "saved"];
             let (mut children, started) = (site.start_all(&flags), Instant::now());
