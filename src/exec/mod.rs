@@ -4,6 +4,8 @@ mod choices;
 mod interpret;
 mod layout;
 mod native;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
