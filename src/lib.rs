@@ -19,6 +19,7 @@ mod compile;
 mod csp;
 mod diagnostic;
 mod exec;
+mod generated;
 mod import;
 mod itron;
 mod kernel;

@@ -63,7 +63,9 @@ pub fn split(SplitArguments { design }: &SplitArguments) -> Status {
     if has_errors(&variant.diagnostics) {
         return Err(variant.diagnostics);
     }
-    output::diagnostics(&variant.diagnostics);
-    output::json(&project.model);
+    let (mut model, warnings) = crate::generated::model(&project.model, &variant.machine);
+    model.constants.extend(options.constants);
+    output::diagnostics(&[variant.diagnostics, warnings].concat());
+    output::json(&model);
     Ok(0)
 }

@@ -1,5 +1,11 @@
 //! The integration tests, in one binary so that they link once.
 
 mod cluster;
+mod nested;
+mod random;
+mod reductions;
 mod report;
+mod samples;
+mod scxml;
 mod spin;
+mod support;
