@@ -12,7 +12,10 @@ mod random;
 
 /// What a fault leaves in its record means nothing.
 fn records(successors: &Successors, width: usize) -> Vec<(Vec<u64>, Label)> {
-    successors.of(0, width).map(|(state, label)| (if label.has(Label::FAULT) { Vec::new() } else { state.to_vec() }, label)).collect()
+    successors
+        .of(0, width)
+        .map(|(state, label)| (if label.has(Label::FAULT) { Vec::new() } else { state.to_vec() }, label))
+        .collect()
 }
 
 fn assert_agreement(model: serde_json::Value) {
@@ -21,7 +24,8 @@ fn assert_agreement(model: serde_json::Value) {
     assert!(!compiler.failed(), "{:?}", compiler.diagnostics);
     let lowered = lower(&compiler.machine, &[], crate::lower::Options { hurries_clock: true });
     let program = prepare(&lowered, Preserve::Runs).program;
-    let [interpreted, native] = [Compilation::Never, Compilation::AtOnce].map(|compilation| Executable::new(&program, compilation));
+    let [interpreted, native] =
+        [Compilation::Never, Compilation::AtOnce].map(|compilation| Executable::new(&program, compilation));
     let (width, mut expanders) = (native.width(), [interpreted.expander(), native.expander()]);
     let mut first = Successors::default();
     expanders[0].initial(&mut first);
@@ -33,7 +37,10 @@ fn assert_agreement(model: serde_json::Value) {
         let [expected, found] = expanders.each_mut().map(|expander| {
             let mut out = Successors::default();
             expander.expand(&state, &mut out);
-            (records(&out, width), (0..program.propositions.len()).map(|number| expander.holds(number, &state)).collect::<Vec<_>>())
+            (
+                records(&out, width),
+                (0..program.propositions.len()).map(|number| expander.holds(number, &state)).collect::<Vec<_>>(),
+            )
         });
         assert_eq!(found, expected, "{}", model.name);
         states.extend(expected.0.into_iter().map(|record| record.0).filter(|state| !state.is_empty()));

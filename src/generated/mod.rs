@@ -14,9 +14,19 @@ pub fn model(drawn: &Model, machine: &Machine) -> (Model, Vec<Diagnostic>) {
     let (mut model, mut warnings) = (drawn.clone(), Vec::new());
     for (class, compiled) in model.classes.iter_mut().zip(&machine.classes) {
         if compiled.blocks().any(|block| contains(block, |stmt| *stmt == Stmt::Event(Event::Continue))) {
-            let mut writer = Writer { machine, class: compiled, states: Vec::new(), transitions: Vec::new(), hidden: BTreeSet::new(), warnings: &mut warnings };
+            let mut writer = Writer {
+                machine,
+                class: compiled,
+                states: Vec::new(),
+                transitions: Vec::new(),
+                hidden: BTreeSet::new(),
+                warnings: &mut warnings,
+            };
             writer.add_states(class);
-            compiled.steps.iter().for_each(|step| writer.add_step(step.at.unwrap_or(0) as usize, &step.guard, &step.body));
+            compiled
+                .steps
+                .iter()
+                .for_each(|step| writer.add_step(step.at.unwrap_or(0) as usize, &step.guard, &step.body));
             writer.finish(class);
         }
     }
@@ -34,7 +44,9 @@ fn may_finish(block: &[Stmt]) -> bool {
 }
 
 fn always_finishes(block: &[Stmt]) -> bool {
-    let is_end = |stmt: &Stmt| matches!(stmt, Stmt::If(..) | Stmt::Call(_)) && stmt.blocks().into_iter().all(|inner| always_finishes(inner));
+    let is_end = |stmt: &Stmt| {
+        matches!(stmt, Stmt::If(..) | Stmt::Call(_)) && stmt.blocks().into_iter().all(|inner| always_finishes(inner))
+    };
     block.iter().any(|stmt| *stmt == Stmt::Finish || is_end(stmt))
 }
 
@@ -61,7 +73,10 @@ impl Writer<'_> {
     fn add_state(&mut self, base: &str, state: State) -> usize {
         let taken: HashSet<&str> = self.states.iter().map(|state| state.name.as_str()).collect();
         let base = base.replace('.', "_");
-        let name = [base.clone()].into_iter().chain((2..).map(|number| format!("{base}_{number}"))).find(|name| !taken.contains(name.as_str()));
+        let name = [base.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{base}_{number}")))
+            .find(|name| !taken.contains(name.as_str()));
         self.states.push(State { name: name.unwrap_or_default(), ..state });
         self.states.len() - 1
     }
@@ -69,9 +84,13 @@ impl Writer<'_> {
     fn add_states(&mut self, drawn: &model::Class) {
         let (index, mut seen) = (VertexIndex::new(drawn), HashSet::new());
         for &(vertex, _) in self.class.task().into_iter().flat_map(|task| &task.nodes) {
-            let lineage = || std::iter::successors(Some(vertex), |&inner| index.vertices[inner].parent).map(|outer| index.vertices[outer].state);
+            let lineage = || {
+                std::iter::successors(Some(vertex), |&inner| index.vertices[inner].parent)
+                    .map(|outer| index.vertices[outer].state)
+            };
             let (own, is_first) = (index.vertices[vertex].state, seen.insert(vertex));
-            let invariants: Vec<String> = lineage().filter_map(|state| Some(format!("({})", state.invariant.as_ref()?))).collect();
+            let invariants: Vec<String> =
+                lineage().filter_map(|state| Some(format!("({})", state.invariant.as_ref()?))).collect();
             let state = State {
                 end: lineage().any(|state| state.end),
                 progress: own.progress && is_first,
@@ -91,13 +110,32 @@ impl Writer<'_> {
     fn add_step(&mut self, source: usize, guard: &Expr, body: &[Stmt]) {
         let (guard, mut action) = ((*guard != Expr::TRUE).then(|| self.expr(guard)), Action::default());
         let mut effect = self.tail(body, source, &mut action);
-        let target = if let [only] = &action.exits[..] && let [(None, target)] = only[..] {
+        let target = if let [only] = &action.exits[..]
+            && let [(None, target)] = only[..]
+        {
             effect = effect.replace(&format!("{NEXT} = 0; "), "");
             target
         } else {
-            let choice = self.add_state(&format!("{}_choice", self.states[source].name), State { kind: StateKind::Choice, ..State::default() });
-            for (number, (condition, target)) in action.exits.into_iter().enumerate().flat_map(|(number, ways)| ways.into_iter().map(move |way| (number, way))) {
-                self.connect(choice, target, Some(condition.into_iter().fold(format!("{NEXT} == {number}"), |all, more| format!("{all} && {more}"))), None);
+            let choice = self.add_state(
+                &format!("{}_choice", self.states[source].name),
+                State { kind: StateKind::Choice, ..State::default() },
+            );
+            for (number, (condition, target)) in action
+                .exits
+                .into_iter()
+                .enumerate()
+                .flat_map(|(number, ways)| ways.into_iter().map(move |way| (number, way)))
+            {
+                self.connect(
+                    choice,
+                    target,
+                    Some(
+                        condition
+                            .into_iter()
+                            .fold(format!("{NEXT} == {number}"), |all, more| format!("{all} && {more}")),
+                    ),
+                    None,
+                );
             }
             choice
         };
@@ -108,12 +146,22 @@ impl Writer<'_> {
     fn ways(&mut self, block: &[Stmt], node: usize) -> Vec<(Option<String>, usize)> {
         match block.split_first() {
             None | Some((Stmt::Finish, _)) => vec![(None, node)],
-            Some((Stmt::Assign(place, Expr::Const(target), _), rest)) if place.variable == self.class.control => self.ways(rest, *target as usize),
+            Some((Stmt::Assign(place, Expr::Const(target), _), rest)) if place.variable == self.class.control => {
+                self.ways(rest, *target as usize)
+            }
             Some((Stmt::If(condition, then, otherwise), rest)) => {
                 let mut ways = Vec::new();
-                for (condition, branch) in [(self.expr(condition), then), (self.expr(&condition.clone().negated()), otherwise)] {
-                    let both = |inner: Option<String>| Some(inner.into_iter().fold(format!("({condition})"), |all, more| format!("{all} && {more}")));
-                    ways.extend(self.ways(&[branch, rest].concat(), node).into_iter().map(|(inner, target)| (both(inner), target)));
+                for (condition, branch) in
+                    [(self.expr(condition), then), (self.expr(&condition.clone().negated()), otherwise)]
+                {
+                    let both = |inner: Option<String>| {
+                        Some(inner.into_iter().fold(format!("({condition})"), |all, more| format!("{all} && {more}")))
+                    };
+                    ways.extend(
+                        self.ways(&[branch, rest].concat(), node)
+                            .into_iter()
+                            .map(|(inner, target)| (both(inner), target)),
+                    );
                 }
                 ways
             }
@@ -123,7 +171,10 @@ impl Writer<'_> {
 
     /// Writes a block that ends the step. What follows a branch that may end it is written into the other branches.
     fn tail(&mut self, block: &[Stmt], node: usize, action: &mut Action) -> String {
-        let is_end = |stmt: &Stmt| may_finish(std::slice::from_ref(stmt)) || matches!(stmt, Stmt::Assign(place, ..) if place.variable == self.class.control);
+        let is_end = |stmt: &Stmt| {
+            may_finish(std::slice::from_ref(stmt))
+                || matches!(stmt, Stmt::Assign(place, ..) if place.variable == self.class.control)
+        };
         let (plain, rest) = block.split_at(block.iter().position(is_end).unwrap_or(block.len()));
         let mut exit = |ways| {
             action.exits.push(ways);
@@ -132,27 +183,49 @@ impl Writer<'_> {
         let last = match rest.split_first() {
             Some((Stmt::Call(call), _)) => {
                 // The compiler's own stores, such as to a history, are not seen by the call, and so may go before it.
-                let stores = call.then.iter().filter(|stmt| matches!(stmt, Stmt::Assign(..)) && !is_end(stmt)).cloned().collect::<Vec<_>>();
+                let stores = call
+                    .then
+                    .iter()
+                    .filter(|stmt| matches!(stmt, Stmt::Assign(..)) && !is_end(stmt))
+                    .cloned()
+                    .collect::<Vec<_>>();
                 exit(self.ways(&call.then, node)) + &self.block(&stores) + &self.call(call)
             }
             Some((Stmt::If(condition, then, otherwise), rest)) => {
-                let [then, otherwise] = [then, otherwise].map(|branch| self.tail(&[branch, rest].concat(), node, action));
+                let [then, otherwise] =
+                    [then, otherwise].map(|branch| self.tail(&[branch, rest].concat(), node, action));
                 format!("if ({}) {{ {then}}} else {{ {otherwise}}} ", self.expr(condition))
             }
             Some((Stmt::While(condition, body, _), after)) if always_finishes(body) => {
                 self.tail(&[Stmt::If(condition.clone(), body.clone(), after.to_vec())], node, action)
             }
             Some((Stmt::While(condition, body, site), after)) => {
-                let message = "this loop does not end its step in every round, so its rounds are drawn as steps of their own";
-                let head = self.states.iter().position(|state| state.origin.id == Some(site.to_string())).unwrap_or_else(|| {
-                    let origin = model::Origin { id: Some(site.to_string()), location: None };
-                    let head = self.add_state(&self.states[node].name.clone(), State { origin, ..self.states[node].clone() });
-                    self.warnings.push(self.machine.sites[*site].mark(Diagnostic::warning("model::approximated", message)));
-                    self.add_step(head, &Expr::TRUE, &[Stmt::If(condition.clone(), [&body[..], &[Stmt::Finish]].concat(), after.to_vec())]);
-                    head
-                });
+                let message =
+                    "this loop does not end its step in every round, so its rounds are drawn as steps of their own";
+                let head = self
+                    .states
+                    .iter()
+                    .position(|state| state.origin.id == Some(site.to_string()))
+                    .unwrap_or_else(|| {
+                        let origin = model::Origin { id: Some(site.to_string()), location: None };
+                        let head = self
+                            .add_state(&self.states[node].name.clone(), State { origin, ..self.states[node].clone() });
+                        self.warnings
+                            .push(self.machine.sites[*site].mark(Diagnostic::warning("model::approximated", message)));
+                        self.add_step(
+                            head,
+                            &Expr::TRUE,
+                            &[Stmt::If(condition.clone(), [&body[..], &[Stmt::Finish]].concat(), after.to_vec())],
+                        );
+                        head
+                    });
                 let again = [Stmt::set_to(self.class.control, head), Stmt::Finish];
-                return self.block(plain) + &self.tail(&[Stmt::If(condition.clone(), [&body[..], &again].concat(), after.to_vec())], node, action);
+                return self.block(plain)
+                    + &self.tail(
+                        &[Stmt::If(condition.clone(), [&body[..], &again].concat(), after.to_vec())],
+                        node,
+                        action,
+                    );
             }
             _ => exit(self.ways(rest, node)),
         };
@@ -160,7 +233,12 @@ impl Writer<'_> {
     }
 
     fn finish(mut self, class: &mut model::Class) {
-        let variable = |name: String, range: Interval, initial| model::Variable { name, type_name: Some(range.to_string()), initial, ..Default::default() };
+        let variable = |name: String, range: Interval, initial| model::Variable {
+            name,
+            type_name: Some(range.to_string()),
+            initial,
+            ..Default::default()
+        };
         for hidden in std::mem::take(&mut self.hidden) {
             let declared = &self.machine.variables[hidden];
             let initial = Some(Initial::One(Number::Integer(declared.initial[0])));
@@ -171,7 +249,7 @@ impl Writer<'_> {
         }
         self.states.iter_mut().for_each(|state| state.origin = model::Origin::default());
         (class.initial, class.inbox) = (Some(self.states[0].name.clone()), None);
-        (class.states, class.transitions, class.regions, class.notes) = (self.states, self.transitions, Vec::new(), Vec::new());
+        (class.states, class.transitions, class.regions, class.notes) =
+            (self.states, self.transitions, Vec::new(), Vec::new());
     }
 }
-

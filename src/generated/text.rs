@@ -6,7 +6,8 @@ use crate::lang::{BinaryOp, Interval};
 use crate::machine::{Call, Expr, Flavour, Instance, Place, Probe, Stmt, Storage, Subject, VarId, instance_name};
 
 fn quoted(name: &str) -> String {
-    let is_identifier = name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.starts_with(|c: char| c.is_ascii_digit());
+    let is_identifier =
+        name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.starts_with(|c: char| c.is_ascii_digit());
     if is_identifier { name.to_owned() } else { format!("\"{name}\"") }
 }
 
@@ -46,8 +47,15 @@ impl Writer<'_> {
     /// A constant that meets a variable is written as a value of the variable's type.
     fn beside(&mut self, other: &Expr, expr: &Expr) -> String {
         match (other, expr) {
-            (Expr::Read(place), Expr::Const(value)) if let ty = self.machine.variables[place.variable].ty && ty.range.contains(*value) => {
-                let prefix = if let Flavour::Enum(enumeration) = ty.flavour { quoted(&self.machine.enums[enumeration].name) + "." } else { String::new() };
+            (Expr::Read(place), Expr::Const(value))
+                if let ty = self.machine.variables[place.variable].ty
+                    && ty.range.contains(*value) =>
+            {
+                let prefix = if let Flavour::Enum(enumeration) = ty.flavour {
+                    quoted(&self.machine.enums[enumeration].name) + "."
+                } else {
+                    String::new()
+                };
                 let shown = self.machine.show_value(ty, *value);
                 if prefix.is_empty() { shown } else { prefix + &quoted(&shown) }
             }
@@ -66,13 +74,26 @@ impl Writer<'_> {
             Expr::Id => "id".to_owned(),
             Expr::Read(place) => self.place(place),
             Expr::Unary(op, value) => format!("{}{}", op.symbol(), self.operand(value)),
-            Expr::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right) => format!("{} {} {}", self.operand(left), op.symbol(), self.beside(left, right)),
+            Expr::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right) => {
+                format!("{} {} {}", self.operand(left), op.symbol(), self.beside(left, right))
+            }
             Expr::Binary(op, left, right) => format!("{} {} {}", self.operand(left), op.symbol(), self.operand(right)),
-            Expr::Conditional(parts) => format!("{} ? {} : {}", self.operand(&parts[0]), self.operand(&parts[1]), self.operand(&parts[2])),
+            Expr::Conditional(parts) => {
+                format!("{} ? {} : {}", self.operand(&parts[0]), self.operand(&parts[1]), self.operand(&parts[2]))
+            }
             Expr::Checked(value, ..) | Expr::NonZero(value, _) => self.expr(value),
-            Expr::Wrapped(value, into) => format!("(({} - ({low})) % {size} + {size}) % {size} + ({low})", self.operand(value), low = into.low, size = into.span() + 1),
-            Expr::InState { object, vertex, .. } => format!("{}@{}", self.object(object), self.machine.classes[object.of].vertices[*vertex].name),
-            Expr::Probe(probe @ (Probe::Count | Probe::Waiters), object) => format!("{}({})", format!("{probe:?}").to_lowercase(), self.kernel_object(object)),
+            Expr::Wrapped(value, into) => format!(
+                "(({} - ({low})) % {size} + {size}) % {size} + ({low})",
+                self.operand(value),
+                low = into.low,
+                size = into.span() + 1
+            ),
+            Expr::InState { object, vertex, .. } => {
+                format!("{}@{}", self.object(object), self.machine.classes[object.of].vertices[*vertex].name)
+            }
+            Expr::Probe(probe @ (Probe::Count | Probe::Waiters), object) => {
+                format!("{}({})", format!("{probe:?}").to_lowercase(), self.kernel_object(object))
+            }
             Expr::Probe(probe, task) => format!("{}({})", format!("{probe:?}").to_lowercase(), self.object(task)),
             Expr::Idle => "idle()".to_owned(),
         }
@@ -80,8 +101,11 @@ impl Writer<'_> {
 
     fn task(&mut self, id: &Expr) -> String {
         let tasks = self.machine.classes.iter().enumerate().filter(|(_, class)| class.task().is_some());
-        let mut named = tasks.flat_map(|(number, class)| (0..class.instances).map(move |instance| (number, class, instance)));
-        match named.find(|&(number, _, instance)| id.constant() == Some(self.machine.first_task_id(number) + instance as i64)) {
+        let mut named =
+            tasks.flat_map(|(number, class)| (0..class.instances).map(move |instance| (number, class, instance)));
+        match named
+            .find(|&(number, _, instance)| id.constant() == Some(self.machine.first_task_id(number) + instance as i64))
+        {
             Some((_, class, instance)) => instance_name(&quoted(&class.name), class.instances, instance),
             None if id.constant() == Some(0) => "TSK_SELF".to_owned(),
             None => self.expr(id),
@@ -109,20 +133,40 @@ impl Writer<'_> {
     /// Statements that do not end the step.
     pub fn block(&mut self, block: &[Stmt]) -> String {
         let write = |stmt: &Stmt| match stmt {
-            Stmt::Assign(place, ..) if self.class.duration.as_ref().is_some_and(|duration| duration.spent == place.variable) => String::new(),
-            Stmt::Assign(place, value @ Expr::Const(_), _) => format!("{} = {}; ", self.place(place), self.beside(&Expr::Read(place.clone()), value)),
+            Stmt::Assign(place, ..)
+                if self.class.duration.as_ref().is_some_and(|duration| duration.spent == place.variable) =>
+            {
+                String::new()
+            }
+            Stmt::Assign(place, value @ Expr::Const(_), _) => {
+                format!("{} = {}; ", self.place(place), self.beside(&Expr::Read(place.clone()), value))
+            }
             Stmt::Assign(place, value, _) => format!("{} = {}; ", self.place(place), self.expr(value)),
-            Stmt::Any(variable, [low, high], _) => format!("{} = any({}..{}); ", self.variable(*variable), self.operand(low), self.operand(high)),
+            Stmt::Any(variable, [low, high], _) => {
+                format!("{} = any({}..{}); ", self.variable(*variable), self.operand(low), self.operand(high))
+            }
             Stmt::Assert(condition, _) => format!("assert({}); ", self.expr(condition)),
-            Stmt::If(condition, then, otherwise) if otherwise.is_empty() => format!("if ({}) {{ {}}} ", self.expr(condition), self.block(then)),
-            Stmt::If(condition, then, otherwise) => format!("if ({}) {{ {}}} else {{ {}}} ", self.expr(condition), self.block(then), self.block(otherwise)),
+            Stmt::If(condition, then, otherwise) if otherwise.is_empty() => {
+                format!("if ({}) {{ {}}} ", self.expr(condition), self.block(then))
+            }
+            Stmt::If(condition, then, otherwise) => {
+                format!("if ({}) {{ {}}} else {{ {}}} ", self.expr(condition), self.block(then), self.block(otherwise))
+            }
             Stmt::While(condition, body, _) => {
-                let rounds = condition.operands().first().map_or(0, |counter| counter.range(self.machine, Interval::below(self.class.instances)).span());
+                let rounds = condition
+                    .operands()
+                    .first()
+                    .map_or(0, |counter| counter.range(self.machine, Interval::below(self.class.instances)).span());
                 format!("for (_round in 0..{rounds}) if ({}) {{ {}}} ", self.expr(condition), self.block(body))
             }
             Stmt::Send { signal, arguments, receiver, .. } => {
                 let arguments: Vec<String> = arguments.iter().map(|argument| self.expr(argument)).collect();
-                format!("send {}({}) to {}; ", quoted(&self.machine.signals[*signal].name), arguments.join(", "), self.object(receiver))
+                format!(
+                    "send {}({}) to {}; ",
+                    quoted(&self.machine.signals[*signal].name),
+                    arguments.join(", "),
+                    self.object(receiver)
+                )
             }
             Stmt::Call(call) => self.call(call),
             _ => String::new(),

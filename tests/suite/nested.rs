@@ -143,7 +143,10 @@ impl Chart {
             world.last_in.insert(region, state);
             world.after(100 + state)
         };
-        in_every_order(&self.states[state].regions, world, &|inner, world| self.exit(inner, world)).into_iter().map(leave).collect()
+        in_every_order(&self.states[state].regions, world, &|inner, world| self.exit(inner, world))
+            .into_iter()
+            .map(leave)
+            .collect()
     }
 
     /// `recalls` is set below a deep history.
@@ -154,35 +157,60 @@ impl Chart {
             Target::History { region, .. } => self.is_inside(self.regions[region].states[0], state),
             Target::Internal => false,
         };
-        let history = if let Target::History { region: own, deep } = target && own == region { Some(deep) } else { None };
+        let history = if let Target::History { region: own, deep } = target
+            && own == region
+        {
+            Some(deep)
+        } else {
+            None
+        };
         let remembered = world.last_in.get(&region).copied().filter(|_| recalls || history.is_some());
         let state = states.iter().copied().find(leads_there).or(remembered).unwrap_or(states[0]);
         let recalls = remembered.is_some() && history != Some(false);
         world.active.insert(state);
-        in_every_order(&self.states[state].regions, world.after(200 + state), &|inner, world| self.enter(inner, target, recalls, world))
+        in_every_order(&self.states[state].regions, world.after(200 + state), &|inner, world| {
+            self.enter(inner, target, recalls, world)
+        })
     }
 
     /// Fires those of the chosen transitions that start in the region.
     fn fire(&self, region: usize, chosen: &[usize], world: World) -> Vec<World> {
         let Some(&number) = chosen.iter().find(|&&number| self.scope(&self.transitions[number]) == region) else {
-            return in_every_order(&self.states[self.active_in(region, &world)].regions, world, &|inner, world| self.fire(inner, chosen, world));
+            return in_every_order(&self.states[self.active_in(region, &world)].regions, world, &|inner, world| {
+                self.fire(inner, chosen, world)
+            });
         };
         match self.transitions[number].target {
             Target::Internal => vec![world.after(300 + number)],
-            target => self.exit(region, world).into_iter().flat_map(|left| self.enter(region, target, false, left.after(300 + number))).collect(),
+            target => self
+                .exit(region, world)
+                .into_iter()
+                .flat_map(|left| self.enter(region, target, false, left.after(300 + number)))
+                .collect(),
         }
     }
 
     /// Every largest set of enabled transitions that do not conflict, where an inner state's claim comes first.
     fn firing_sets(&self, world: &World, signal: u8) -> Vec<Vec<usize>> {
-        let is_enabled = |one: &Transition| one.signal == signal && world.active.contains(&one.source) && world.h % 3 != one.barred;
-        let claims = |state: usize| self.states[state].defers == Some(signal) || self.transitions.iter().any(|one| one.source == state && is_enabled(one));
-        let is_outranked = |one: &Transition| world.active.iter().any(|&inner| self.is_inside(inner, one.source) && claims(inner));
-        let live: Vec<usize> = (0..self.transitions.len()).filter(|&number| is_enabled(&self.transitions[number]) && !is_outranked(&self.transitions[number])).collect();
-        let disturbs = |a: usize, b: usize| self.ends(&self.transitions[b])[0].contains(&self.scope(&self.transitions[a]));
+        let is_enabled =
+            |one: &Transition| one.signal == signal && world.active.contains(&one.source) && world.h % 3 != one.barred;
+        let claims = |state: usize| {
+            self.states[state].defers == Some(signal)
+                || self.transitions.iter().any(|one| one.source == state && is_enabled(one))
+        };
+        let is_outranked =
+            |one: &Transition| world.active.iter().any(|&inner| self.is_inside(inner, one.source) && claims(inner));
+        let live: Vec<usize> = (0..self.transitions.len())
+            .filter(|&number| is_enabled(&self.transitions[number]) && !is_outranked(&self.transitions[number]))
+            .collect();
+        let disturbs =
+            |a: usize, b: usize| self.ends(&self.transitions[b])[0].contains(&self.scope(&self.transitions[a]));
         let conflict = |a: usize, b: usize| a != b && (disturbs(a, b) || disturbs(b, a));
-        let subsets = (1..1 << live.len()).map(|bits| (0..live.len()).filter(|bit| bits >> bit & 1 == 1).map(|bit| live[bit]).collect::<Vec<_>>());
-        subsets.filter(|set| live.iter().all(|&one| set.contains(&one) != set.iter().any(|&other| conflict(one, other)))).collect()
+        let subsets = (1..1 << live.len())
+            .map(|bits| (0..live.len()).filter(|bit| bits >> bit & 1 == 1).map(|bit| live[bit]).collect::<Vec<_>>());
+        subsets
+            .filter(|set| live.iter().all(|&one| set.contains(&one) != set.iter().any(|&other| conflict(one, other))))
+            .collect()
     }
 
     fn successors(&self, world: &World) -> Vec<World> {
@@ -200,7 +228,10 @@ impl Chart {
 
     /// Each configuration that can be reached, with `h`; `None` if they are too many to ask about.
     fn reachable(&self) -> Option<BTreeSet<(BTreeSet<usize>, usize)>> {
-        let (mut pending, mut seen) = (self.enter(0, Target::Internal, false, World { queue: self.script.clone(), ..World::default() }), BTreeSet::new());
+        let (mut pending, mut seen) = (
+            self.enter(0, Target::Internal, false, World { queue: self.script.clone(), ..World::default() }),
+            BTreeSet::new(),
+        );
         while let Some(world) = pending.pop() {
             if seen.insert(world.clone()) {
                 pending.extend(self.successors(&world));
@@ -255,13 +286,23 @@ fn random_nested_machines_reach_what_a_naive_reading_does() {
         let chart = Chart::random(seed);
         let Some(expected) = chart.reachable() else { continue };
         let described = expected.iter().map(|(active, h)| {
-            let states = (0..chart.states.len()).map(|state| format!(" && {}M@S{state}", if active.contains(&state) { "" } else { "!" }));
+            let states = (0..chart.states.len())
+                .map(|state| format!(" && {}M@S{state}", if active.contains(&state) { "" } else { "!" }));
             format!("(M.h == {h}{})", states.collect::<String>())
         });
         let described: Vec<String> = described.collect();
         let each: String = described.iter().map(|one| format!("[[item]]\nreachable = '{one}'\n")).collect();
-        let report = check(&chart.model().to_string(), &format!("[[item]]\ninvariant = '{}'\n{each}", described.join(" || ")), &[]);
-        assert!(outcomes(&report).iter().all(|outcome| *outcome == "holds"), "seed {seed}: {:?}\n{}", outcomes(&report), chart.model());
+        let report = check(
+            &chart.model().to_string(),
+            &format!("[[item]]\ninvariant = '{}'\n{each}", described.join(" || ")),
+            &[],
+        );
+        assert!(
+            outcomes(&report).iter().all(|outcome| *outcome == "holds"),
+            "seed {seed}: {:?}\n{}",
+            outcomes(&report),
+            chart.model()
+        );
         compared += 1;
     }
     assert!(compared > 150, "only {compared} machines were small enough");

@@ -29,13 +29,17 @@ fn random_models_have_the_same_verdicts_with_and_without_reductions() {
             continue;
         }
         // Alone, an item observes the least, and so is reduced the most.
-        let alone = ["assertions", "deadlock", "stuck", "invariant"].map(|name| check(&model, random::ITEMS, &["--item", name]));
+        let alone = ["assertions", "deadlock", "stuck", "invariant"]
+            .map(|name| check(&model, random::ITEMS, &["--item", name]));
         let together = check(&model, random::ITEMS, &[]);
         assert_eq!(verdicts(&together), verdicts(&full), "seed {seed}: {model}");
         for (reduced, position) in alone.iter().zip([0, 1, 2, 4]) {
             let (item, unreduced) = (&reduced["items"][0], &full["items"][position]);
             assert_eq!(verdicts(reduced)[0], verdicts(&full)[position], "seed {seed}, {}: {model}", item["name"]);
-            assert!(item["verdict"] != "holds" || item["states"].as_u64() <= unreduced["states"].as_u64(), "seed {seed}");
+            assert!(
+                item["verdict"] != "holds" || item["states"].as_u64() <= unreduced["states"].as_u64(),
+                "seed {seed}"
+            );
             used.extend(item["reductions"].as_array().unwrap().iter().map(|name| name.as_str().unwrap().to_owned()));
         }
         compared += 1;
@@ -64,7 +68,8 @@ fn the_printed_split_model_obeys_the_rule_and_has_the_same_verdicts() {
 
 fn workers(count: usize) -> String {
     let ring = ["A", "B", "C"];
-    let transitions: Vec<Value> = (0..3).map(|state| json!({"source": ring[state], "target": ring[(state + 1) % 3], "guard": "!stop"})).collect();
+    let transitions: Vec<Value> =
+        (0..3).map(|state| json!({"source": ring[state], "target": ring[(state + 1) % 3], "guard": "!stop"})).collect();
     json!({"shared": [{"name": "stop", "type": "bool"}],
            "classes": [{"name": "W", "instances": count, "initial": "A", "states": ring.map(|name| json!({"name": name})), "transitions": transitions}]})
     .to_string()
@@ -89,7 +94,8 @@ fn symmetry_leaves_at_most_the_multisets() {
 fn a_limit_makes_an_item_inconclusive() {
     for limit in [["--max-memory", "1MiB"], ["--timeout", "50ms"]] {
         let folder = folder_with(&[("m.json", &workers(24))]);
-        let (status, report) = crate::support::json(folder.path(), &[&["m.json", "--no-reduction"], &limit[..]].concat());
+        let (status, report) =
+            crate::support::json(folder.path(), &[&["m.json", "--no-reduction"], &limit[..]].concat());
         assert_eq!((status, outcomes(&report)), (3, vec!["inconclusive"; 3]));
         assert!(report["items"][0]["cause"].as_str().unwrap().contains("limit"));
     }

@@ -14,14 +14,23 @@ fn every_project_has_its_expected_verdicts() {
     assert!(projects.len() > 15);
     for project in projects.iter().chain(&files_in(&root().join("samples"), "csp")) {
         let output = run(root(), &[project.to_str().unwrap()]);
-        assert!(output.status.success(), "{}: {}{}", project.display(), String::from_utf8_lossy(&output.stderr), String::from_utf8_lossy(&output.stdout));
+        assert!(
+            output.status.success(),
+            "{}: {}{}",
+            project.display(),
+            String::from_utf8_lossy(&output.stderr),
+            String::from_utf8_lossy(&output.stdout)
+        );
     }
 }
 
 #[test]
 fn a_deadlock_is_told_in_the_terms_of_the_drawing() {
     let report = sample("mailbox-deadlock", &["--item", "no-credits"]);
-    assert_eq!(report["items"][0]["cause"], "Producer waits in Put for mailbox EMPTY; Consumer waits in Take for mailbox FULL.");
+    assert_eq!(
+        report["items"][0]["cause"],
+        "Producer waits in Put for mailbox EMPTY; Consumer waits in Take for mailbox FULL."
+    );
 }
 
 #[test]
@@ -45,7 +54,11 @@ fn response_times_are_those_of_burns_and_wellings_at_any_scale() {
 fn fischer_fails_with_both_entries_in_the_trace() {
     let report = sample("fischer", &[]);
     let steps = item(&report, "epsilon-below-delta")["trace"]["steps"].as_array().unwrap();
-    let mut entering: Vec<_> = steps.iter().filter(|step| step["summary"] == "Checking -> Critical").map(|step| step["object"].as_str().unwrap()).collect();
+    let mut entering: Vec<_> = steps
+        .iter()
+        .filter(|step| step["summary"] == "Checking -> Critical")
+        .map(|step| step["object"].as_str().unwrap())
+        .collect();
     entering.sort_unstable();
     assert_eq!(entering, ["P[0]", "P[1]"]);
     let scaled = sample("fischer", &["--item", "epsilon-above-delta", "--set", "DELTA=2000", "--set", "EPSILON=3000"]);
@@ -63,13 +76,17 @@ fn the_bridge_is_crossed_at_minute_60() {
 #[ignore = "needs the editors' files in the shared folder"]
 fn every_real_export_gets_verdicts_or_a_located_flaw() {
     let folder = shared().join("editors");
-    let manifest: Vec<Value> = serde_json::from_str(&std::fs::read_to_string(folder.join("manifest.json")).unwrap()).unwrap();
+    let manifest: Vec<Value> =
+        serde_json::from_str(&std::fs::read_to_string(folder.join("manifest.json")).unwrap()).unwrap();
     for entry in manifest {
         let file = entry["file"].as_str().unwrap();
         let (status, report) = json(&folder, &["check", file, "--abstract"]);
         if status == 2 && entry["editor"] != "papyrus" {
             let flaws = report["diagnostics"].as_array().unwrap().iter().filter(|found| found["severity"] == "error");
-            assert!(flaws.clone().all(|flaw| flaw["element"].is_string() && flaw["location"].is_object()), "{file}: {report:#}");
+            assert!(
+                flaws.clone().all(|flaw| flaw["element"].is_string() && flaw["location"].is_object()),
+                "{file}: {report:#}"
+            );
             assert!(codes(&report, "error").iter().all(|code| code.starts_with("model::")), "{file}: {report:#}");
         } else {
             assert!(!outcomes(&report).contains(&"inconclusive"), "{file}");

@@ -23,7 +23,11 @@ fn parse(text: &str) -> Node {
     loop {
         match reader.read_event().unwrap() {
             Event::Start(start) => {
-                let attributes = start.attributes().flatten().map(|one| (one.key.as_ref().to_owned(), one.value.to_string())).collect();
+                let attributes = start
+                    .attributes()
+                    .flatten()
+                    .map(|one| (one.key.as_ref().to_owned(), one.value.to_string()))
+                    .collect();
                 open.push(Node { tag: start.name().as_ref().to_owned(), attributes, children: Vec::new() });
             }
             Event::End(_) => {
@@ -76,10 +80,12 @@ impl Converter {
         let own = name(node.get("id"));
         for transition in node.tagged(&["transition"]) {
             let matches = |event: &str| {
-                let mut prefixes = transition.get("event").split_whitespace().map(|descriptor| descriptor.trim_end_matches(".*"));
+                let mut prefixes =
+                    transition.get("event").split_whitespace().map(|descriptor| descriptor.trim_end_matches(".*"));
                 prefixes.any(|prefix| prefix == "*" || event == prefix || event.starts_with(&format!("{prefix}.")))
             };
-            let triggers: Vec<String> = self.events.iter().filter(|event| matches(event)).map(|event| format!("e{}", name(event))).collect();
+            let triggers: Vec<String> =
+                self.events.iter().filter(|event| matches(event)).map(|event| format!("e{}", name(event))).collect();
             if transition.get("event").is_empty() || !triggers.is_empty() {
                 let label = json!({"trigger": (!triggers.is_empty()).then(|| triggers.join(", "))});
                 self.connect(&own, transition.get("target"), label, beside);
@@ -115,16 +121,25 @@ const STATES: &[&str] = &["state", "parallel", "final"];
 fn obstacle(text: &str, expected: &Value) -> Option<String> {
     let steps = expected["events"].as_array().unwrap();
     let script: Vec<String> = steps.iter().map(|step| step["event"]["name"].as_str().unwrap().to_owned()).collect();
-    let mut converter = Converter { events: script.iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(), transitions: Vec::new() };
+    let mut converter = Converter {
+        events: script.iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+        transitions: Vec::new(),
+    };
     let region = converter.compound(&parse(text));
-    let sends: String = script.iter().enumerate().map(|(number, event)| format!("if (sent > {number}) send e{} to M; ", name(event))).collect();
+    let sends: String = script
+        .iter()
+        .enumerate()
+        .map(|(number, event)| format!("if (sent > {number}) send e{} to M; ", name(event)))
+        .collect();
     let model = json!({"constants": {"K": 0}, "shared": [{"name": "sent", "initial": "K"}], "classes": [
         {"name": "M", "queue": script.len(), "regions": [region], "transitions": converter.transitions},
         {"name": "Driver", "initial": "Done", "states": [{"name": "Done", "entry": sends}]}]});
     // SCXML settles by document order what UML leaves open, so it is enough that some run ends as expected.
-    let configurations = [&expected["initialConfiguration"]].into_iter().chain(steps.iter().map(|step| &step["nextConfiguration"]));
+    let configurations =
+        [&expected["initialConfiguration"]].into_iter().chain(steps.iter().map(|step| &step["nextConfiguration"]));
     let items = configurations.enumerate().map(|(sent, leaves)| {
-        let active: Vec<String> = leaves.as_array().unwrap().iter().map(|leaf| format!("M@{}", name(leaf.as_str().unwrap()))).collect();
+        let active: Vec<String> =
+            leaves.as_array().unwrap().iter().map(|leaf| format!("M@{}", name(leaf.as_str().unwrap()))).collect();
         format!("[[item]]\nltl = '[] <> !({})'\nconstants = {{ K = {sent} }}\n", active.join(" && "))
     });
     let report = check(&model.to_string(), &items.collect::<String>(), &[]);

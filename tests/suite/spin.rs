@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 fn root(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    crate::support::root().join(path)
 }
 
 fn program() -> Command {
@@ -308,6 +308,7 @@ fn seeds() -> std::ops::Range<u64> {
 fn random_timed_kernels_agree() {
     for seed in seeds() {
         let random = &mut fastrand::Rng::with_seed(seed);
+        println!("seed {seed}");
         let (time, fairness) = (pick(random, "ticks|ticks|abstract"), pick(random, "weak|strong|none"));
         let goal = format!("T{}@C && T1.e == {}", random.u8(..3), pick(random, "E_OK|E_TMOUT|E_CTX|E_RLWAI"));
         let items = ["--check", "deadlock", "--check", "progress", "--reachable", &goal, "--ltl", "[] <> running(T2)"];
@@ -323,6 +324,7 @@ fn random_timed_kernels_agree() {
 fn random_nested_processes_agree() {
     for seed in seeds() {
         let random = &mut fastrand::Rng::with_seed(seed);
+        println!("seed {seed}");
         let (completion, fairness) = (pick(random, "always|once"), pick(random, "weak|strong|none"));
         let items = [
             "--check",
@@ -339,4 +341,19 @@ fn random_nested_processes_agree() {
             &[&items[..], &["--completion", completion, "--fairness", fairness]].concat(),
         );
     }
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn random_designs_agree() {
+    for seed in seeds() {
+        agreed(&crate::random::any(seed), &["--split", "--check", "deadlock", "--check", "progress"]);
+    }
+}
+
+#[test]
+#[ignore = "needs SPIN"]
+fn a_cycle_brings_back_variables_that_nothing_reads() {
+    let model = counter("0..1", 0, "x = 1");
+    assert_eq!(agreed(&model, &["--ltl", "<> !P@A", "--fairness", "none"]), ["ltl"]);
 }
