@@ -3,6 +3,8 @@
 mod file;
 mod item;
 mod overlay;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

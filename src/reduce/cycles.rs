@@ -12,7 +12,7 @@ use crate::program::{Program, Stmt};
 /// With more steps than this still on cycles, all become sticky at once.
 const MOST_TO_WEIGH: usize = 400;
 
-type Node = (usize, i64);
+pub type Node = (usize, i64);
 
 struct Move {
     step: usize,
@@ -30,7 +30,7 @@ fn always_stores(program: &Program, block: &[Stmt], variable: usize) -> bool {
     })
 }
 
-fn edges(lowered: &Lowered<'_>, program: &Program, step: usize, body: &[Stmt]) -> Vec<(Node, Node)> {
+pub fn edges(lowered: &Lowered<'_>, program: &Program, step: usize, body: &[Stmt]) -> Vec<(Node, Node)> {
     let facts = &lowered.log.steps[step];
     let (actor, control) = (facts.actor, lowered.design.control(&lowered.design.objects[facts.actor]));
     // Dropping a signal is tied to no node, and moves nothing.

@@ -2,6 +2,7 @@
 
 mod cycles;
 mod order;
+mod overflow;
 mod slice;
 mod symmetry;
 

@@ -1,7 +1,7 @@
 //! Partial-order reduction: in each state, only the steps of a set of objects that no other object can affect.
 //!
 //! A process needs those that share a variable or a receiver with it. It also needs those that send to it, even while
-//! it has a signal to take, because taking that first could hide an overflow. A running task whose step touches only
+//! it has a signal to take, because taking that first could hide an overflow, unless there can be none. A running task whose step touches only
 //! its own attributes needs nobody: an interrupt could delay that step, but could not tell whether it had happened.
 
 use std::collections::HashSet;
@@ -21,8 +21,8 @@ pub struct Order {
     /// For each step: a state that takes it must take all steps. That keeps what properties see in every order, and
     /// lets no object be put off for ever round a cycle.
     is_sticky: Vec<bool>,
-    /// For each step: that it is enabled shows that the object does not look at its queue.
-    ignores_queue: Vec<bool>,
+    /// For each step: while it is enabled, nothing that is sent to the object can change what it does.
+    ignores_senders: Vec<bool>,
     pub names: Vec<&'static str>,
 }
 
@@ -88,6 +88,10 @@ struct Analysis<'a, 'm> {
 }
 
 impl Footprint<'_> {
+    pub fn writes_nothing(&self) -> bool {
+        self.access.writes.is_empty()
+    }
+
     fn absorb(&mut self, other: &Self) {
         self.access.absorb(&other.access);
         self.receivers |= other.receivers;
@@ -168,7 +172,7 @@ impl Order {
             objects.get(actor).is_some_and(|needs| needs.by_node[at.unwrap_or(0) as usize] != EVERYONE)
         };
         let is_sticky = |(step, facts): (&Footprint<'_>, &StepFacts)| {
-            let is_untied = facts.at.is_none() && !step.access.writes.is_empty();
+            let is_untied = facts.at.is_none() && !step.writes_nothing();
             step.access.affects(&observed) || is_untied || !is_alone(facts.actor, facts.at)
         };
         let mut is_sticky: Vec<bool> = analysis.steps.iter().zip(facts).map(is_sticky).collect();
@@ -186,8 +190,14 @@ impl Order {
                 .and_then(|object: &Object<'_>| object.class.process())
                 .is_some_and(|process| !process.timers.is_empty())
         };
-        let ignores_queue = facts.iter().map(|facts| !facts.receives && !has_timers(facts.actor)).collect();
-        (!names.is_empty()).then_some(Self { objects, is_sticky, ignores_queue, names })
+        let most_queued = super::overflow::most_queued(lowered, &prepared.program, &analysis.steps);
+        let has_room = |actor: usize| {
+            let queue = design.objects[actor].queue.as_ref();
+            queue.zip(most_queued).is_some_and(|(queue, most)| most <= queue.count.range.high)
+        };
+        let is_settled = |facts: &StepFacts| (!facts.receives || has_room(facts.actor)) && !has_timers(facts.actor);
+        let ignores_senders = facts.iter().map(is_settled).collect();
+        (!names.is_empty()).then_some(Self { objects, is_sticky, ignores_senders, names })
     }
 }
 
@@ -211,7 +221,7 @@ impl Chooser {
             self.steps_of[actor] += 1;
             enabled |= 1 << actor;
             sticky |= Actors::from(order.is_sticky[step]) << actor;
-            busy |= Actors::from(order.ignores_queue[step] && label.has(Label::OWED)) << actor;
+            busy |= Actors::from(order.ignores_senders[step] && label.has(Label::OWED)) << actor;
         }
         let closure = |seed: usize, barred: Actors| {
             let (mut set, mut done): (Actors, Actors) = (1 << seed, 0);

@@ -1,11 +1,13 @@
 //! The integration tests, in one binary so that they link once.
 
 mod cluster;
+mod diagnostics;
 mod nested;
 mod random;
 mod reductions;
 mod report;
 mod samples;
 mod scxml;
+mod semantics;
 mod spin;
 mod support;
