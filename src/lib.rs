@@ -28,6 +28,7 @@ mod lower;
 mod ltl;
 mod machine;
 mod model;
+mod monitor;
 mod page;
 mod picture;
 mod program;

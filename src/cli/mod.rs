@@ -4,6 +4,7 @@ mod check;
 mod cluster;
 mod flags;
 mod model;
+mod monitor;
 mod output;
 mod page;
 mod progress;
@@ -43,6 +44,8 @@ enum Command {
     Split(model::SplitArguments),
     /// Write one item as a Promela model for SPIN
     Promela(Box<promela::Arguments>),
+    /// Write SQL that enforces the machines in a database, or read back what it saw
+    Monitor(Box<monitor::Arguments>),
     /// Draw the design, or a trace on it, as SVG
     Render(Box<render::RenderArguments>),
     /// Copy the model's own files with a trace coloured and numbered
@@ -56,6 +59,7 @@ impl Command {
             Self::Lint(arguments) => model::lint(&arguments),
             Self::Import(arguments) => model::import(&arguments),
             Self::Promela(arguments) => promela::run(&arguments),
+            Self::Monitor(arguments) => monitor::run(&arguments),
             Self::Split(arguments) => model::split(&arguments),
             Self::Render(arguments) => render::render(&arguments),
             Self::Annotate(arguments) => render::annotate(&arguments),

@@ -173,6 +173,9 @@ with_options! {
         #[serde(default)]
         #[schemars(with = "Vec<ItemEntry>")]
         pub item: Vec<Spanned<ItemEntry>>,
+        /// What `uml2check monitor` keeps in the application's database.
+        #[serde(default)]
+        pub monitor: super::monitor::Settings,
     }
 
     /// One thing to verify. It has exactly one of `check`, `invariant`, `reachable`, `ltl`, `deadline`, `worst_case`

@@ -2,6 +2,7 @@
 
 mod file;
 mod item;
+pub mod monitor;
 mod overlay;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ pub struct Project {
     /// The options at the top of the project file. Its constants are in the model already.
     pub(crate) options: Options,
     pub(crate) entries: Vec<(ItemEntry, Option<Location>)>,
+    pub(crate) monitor: monitor::Settings,
     pub(crate) warnings: Vec<Diagnostic>,
     /// Every file that was read.
     pub(crate) files: Vec<PathBuf>,
@@ -103,6 +105,7 @@ impl Project {
                 .map(|entry| (entry.get_ref().clone(), Some(source.location(entry.span().start))))
                 .collect();
         }
+        project.monitor = file.monitor.located(source);
         project.leave_out_specifications();
         if has_errors(&project.warnings) { Err(project.warnings) } else { Ok(project) }
     }
@@ -116,6 +119,7 @@ impl Project {
             model_path: path.to_owned(),
             options: Options::default(),
             entries,
+            monitor: monitor::Settings::default(),
             warnings: diagnostics,
             files,
         })

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod diagnostics;
+mod monitor;
 mod nested;
 mod random;
 mod reductions;

@@ -1,0 +1,105 @@
+//! `uml2check monitor`
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use serde::Serialize;
+
+use super::flags::Design;
+use super::page::{relations, save};
+use super::{Status, output, progress};
+use crate::monitor::{self, Dialect, Findings, Monitor};
+use crate::project::Project;
+use crate::project::monitor::Mode;
+use crate::report::printable;
+use crate::results::Report;
+use crate::verify::verify;
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("direction").required(true).args(["dialect", "read"])))]
+pub struct Arguments {
+    /// Write the SQL that installs the monitor in this kind of database
+    #[arg(long)]
+    dialect: Option<Dialect>,
+    /// What becomes of an event that the diagram does not allow [default: the project's, or enforce]
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// Where to write the SQL [default: standard output]
+    #[arg(short, long, value_name = "FILE.sql", conflicts_with = "read")]
+    output: Option<PathBuf>,
+    /// Read an SQLite database, an export, or an event log in CSV or JSON Lines, and verify the machine as learnt
+    #[arg(long, value_name = "FILE", help_heading = "Reading back")]
+    read: Option<PathBuf>,
+    /// Also draw the violations and the learnt transitions on the diagrams
+    #[arg(long, value_name = "FILE.svg", conflicts_with = "dialect", help_heading = "Reading back")]
+    picture: Option<PathBuf>,
+    /// Also write a page that shows them, and each trace
+    #[arg(long, value_name = "FILE.html", conflicts_with = "dialect", help_heading = "Reading back")]
+    report: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long, conflicts_with = "dialect", help_heading = "Reading back")]
+    json: bool,
+    #[command(flatten)]
+    design: Design,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    monitor: &'a Findings,
+}
+
+pub fn run(arguments: &Arguments) -> Status {
+    let project = arguments.design.load()?;
+    let mode = arguments.mode.unwrap_or(project.monitor.mode);
+    match (&arguments.read, arguments.dialect) {
+        (Some(path), _) => read_back(arguments, path, project, mode),
+        (None, dialect) => write_script(arguments, &project, dialect.expect("clap asks for one of the two"), mode),
+    }
+}
+
+fn write_script(arguments: &Arguments, project: &Project, dialect: Dialect, mode: Mode) -> Status {
+    let monitor = Monitor::new(project, &arguments.design.options(), mode)?;
+    let script = monitor.script(dialect).map_err(|error| vec![error])?;
+    output::diagnostics(&monitor.warnings);
+    match &arguments.output {
+        Some(path) => save(path, script.as_bytes(), &project.files).map_err(|error| vec![error])?,
+        // The usual output strips control characters, which would change a name.
+        None => drop(std::io::Write::write_all(&mut std::io::stdout(), script.as_bytes())),
+    }
+    Ok(0)
+}
+
+fn read_back(arguments: &Arguments, path: &Path, mut project: Project, mode: Mode) -> Status {
+    let flags = arguments.design.options();
+    let findings = monitor::read(path, &project, &flags, mode)?;
+    findings.teach(&mut project.model).map_err(|error| vec![error])?;
+    // Here `--classes` chooses what is monitored, not what the items are about.
+    let items = project.items_of(&project.entries, &crate::project::Options { classes: None, ..flags })?;
+    let mut report = progress::while_watching(|control| verify(&project, &items, control));
+    report.diagnostics.extend(findings.warnings.iter().cloned());
+    let (model, inputs) = (&project.model, [&project.files[..], &[path.to_owned()]].concat());
+    if let Some(file) = &arguments.picture {
+        save(file, findings.picture(model).document(&model.name).as_bytes(), &inputs).map_err(|error| vec![error])?;
+    }
+    if let Some(file) = &arguments.report {
+        let whole = Report::new([findings.described(), report.diagnostics.clone()].concat(), report.items.clone());
+        let page = crate::page::page(&model.name, &crate::picture::Design::new(model), &whole, &|name| {
+            let item = items.iter().find(|item| Some(item.name.as_str()) == name);
+            relations(&project, item.map_or(&project.options, |item| &item.options)).ok()
+        });
+        save(file, page.as_bytes(), &inputs).map_err(|error| vec![error])?;
+    }
+    if arguments.json {
+        output::json(&Document { report: &report, monitor: &findings });
+    } else {
+        findings.described().iter().for_each(|finding| output::text(&format!("{}\n", printable(&finding.message))));
+        output::text(&format!("{}\n\nThe items, on the machine as learnt:\n", findings.summary()));
+        output::report(&report, false, false);
+    }
+    Ok(match report.exit_status() {
+        0 | 3 if !findings.is_clean() => 1,
+        status => status,
+    })
+}
