@@ -46,16 +46,19 @@ pub fn add_undrawn(model: &mut Model, class: usize, transition: Transition) {
 fn are_orthogonal(index: &VertexIndex<'_>, first: usize, second: usize) -> bool {
     let lineage = |vertex| std::iter::successors(Some(vertex), |&inner: &usize| index.vertices[inner].parent);
     lineage(first).map(|own| &index.vertices[own]).any(|own| {
-        lineage(second).any(|other| index.vertices[other].parent == own.parent && index.vertices[other].region != own.region)
+        lineage(second)
+            .any(|other| index.vertices[other].parent == own.parent && index.vertices[other].region != own.region)
     })
 }
 
 /// Gives the name of each new signal, and its target.
 fn add_jumps(model: &mut Model, class: usize, drawn: &model::Class) -> Result<HashMap<String, usize>, Diagnostic> {
     let index = VertexIndex::new(drawn);
-    let states: Vec<usize> = (0..index.vertices.len()).filter(|&own| is_state(index.vertices[own].state.kind)).collect();
+    let states: Vec<usize> =
+        (0..index.vertices.len()).filter(|&own| is_state(index.vertices[own].state.kind)).collect();
     if states.len() > MOST_JUMPING_STATES {
-        let message = format!("`{}` has more than {MOST_JUMPING_STATES} states, which only `enforce` takes", drawn.name);
+        let message =
+            format!("`{}` has more than {MOST_JUMPING_STATES} states, which only `enforce` takes", drawn.name);
         return Err(Diagnostic::error("monitor::limit", message).on(&drawn.name).at(drawn.origin.location.as_ref()));
     }
     let signal = |target: usize| format!("a move to {}", index.vertices[target].path);
@@ -80,8 +83,13 @@ fn add_jumps(model: &mut Model, class: usize, drawn: &model::Class) -> Result<Ha
 /// A condition can only refuse an event, so it cannot stand for a guard that chooses between transitions.
 fn drop_guard(class: &mut model::Class, edge: usize) -> Result<(), Diagnostic> {
     let own = &class.transitions[edge];
-    let is_else = |other: &Transition| other.guard.as_deref().is_some_and(|guard| guard.trim().eq_ignore_ascii_case("else"));
-    if class.transitions.iter().any(|other| other.source == own.source && other.trigger == own.trigger && is_else(other)) {
+    let is_else =
+        |other: &Transition| other.guard.as_deref().is_some_and(|guard| guard.trim().eq_ignore_ascii_case("else"));
+    if class
+        .transitions
+        .iter()
+        .any(|other| other.source == own.source && other.trigger == own.trigger && is_else(other))
+    {
         let error = Diagnostic::error("monitor::bad-condition", "a guard that has an `else` cannot be replaced");
         return Err(on_transition(error, class, edge).with_help("give each outcome an event of its own"));
     }
@@ -124,7 +132,9 @@ fn cut_off(machine: &mut Machine, class: usize, drawn: &model::Class) -> Result<
     let mut outside = None;
     for block in own.blocks() {
         visit(block, &mut |stmt| match stmt {
-            Stmt::Send { arguments, receiver: Instance { index, .. }, .. } if **index == Expr::Id || own.instances == 1 => {
+            Stmt::Send { arguments, receiver: Instance { index, .. }, .. }
+                if **index == Expr::Id || own.instances == 1 =>
+            {
                 expressions.extend(arguments);
             }
             Stmt::Send { .. } => outside = Some("it sends a signal to another of its instances".to_owned()),
@@ -193,7 +203,14 @@ pub fn compile<'p>(
     // Other classes may name its other instances; they take no part.
     for (_, other) in copy.model.classes.iter_mut().enumerate().filter(|(number, _)| *number != class) {
         let idle = model::State { name: "Idle".to_owned(), ..model::State::default() };
-        *other = model::Class { initial: Some(idle.name.clone()), states: vec![idle], regions: Vec::new(), transitions: Vec::new(), operations: Vec::new(), ..other.clone() };
+        *other = model::Class {
+            initial: Some(idle.name.clone()),
+            states: vec![idle],
+            regions: Vec::new(),
+            transitions: Vec::new(),
+            operations: Vec::new(),
+            ..other.clone()
+        };
     }
     let machine = compiled(&copy)?;
     let signals = machine.signals.iter().enumerate();

@@ -128,8 +128,12 @@ pub fn resolve(project: &Project, chosen: &[usize]) -> Result<Vec<Condition>, Ve
     let (mut conditions, mut errors, mut names) = (Vec::new(), Vec::new(), HashSet::new());
     for (name, sql, subject, location) in forbidden.chain(local).chain(wide) {
         let subject = if names.insert(name) { subject } else { Err(bad(format!("`{name}` is given twice"))) };
-        let condition =
-            subject.map(|subject| Condition { name: name.clone(), sql: sql.cloned(), subject, location: location.clone() });
+        let condition = subject.map(|subject| Condition {
+            name: name.clone(),
+            sql: sql.cloned(),
+            subject,
+            location: location.clone(),
+        });
         match condition {
             Ok(condition) if chosen.iter().any(|&class| condition.concerns(class)) => conditions.push(condition),
             Ok(_) => {

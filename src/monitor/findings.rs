@@ -51,9 +51,11 @@ impl Findings {
                 continue;
             }
             let (Some((class, _)), Some(_)) = (from, to) else {
-                let message = format!("`{machine}` has learnt `{source} -> {target}` on `{event}`, but has no such states");
-                return Err(Diagnostic::error("monitor::unknown-name", message)
-                    .with_help("read it with the model that was installed, or delete the row from `uml2check_learnt`"));
+                let message =
+                    format!("`{machine}` has learnt `{source} -> {target}` on `{event}`, but has no such states");
+                return Err(Diagnostic::error("monitor::unknown-name", message).with_help(
+                    "read it with the model that was installed, or delete the row from `uml2check_learnt`",
+                ));
             };
             let transition = Transition {
                 source: source.clone(),
@@ -81,7 +83,8 @@ impl Findings {
             Diagnostic::error("monitor::violation", message).on(format!("{machine}.{}", own.first_leaf))
         });
         let learnt = self.learnt.iter().map(|Learnt { machine, source, event, target, event_id }| {
-            let message = format!("{machine} has learnt {source} -> {target} on {event} (at {})", self.place(*event_id));
+            let message =
+                format!("{machine} has learnt {source} -> {target} on {event} (at {})", self.place(*event_id));
             Diagnostic::error("monitor::learnt", message).on(format!("{machine}.{source} -> {target}"))
         });
         let alarms = self.alarms.iter().map(|Alarm { machine, state, event_id }| {
@@ -95,14 +98,16 @@ impl Findings {
     pub fn summary(&self) -> String {
         let violations: u64 = self.violations.iter().map(|own| own.count).sum();
         let (learnt, alarms) = (self.learnt.len(), self.alarms.len());
-        let note = if self.mode == Mode::Enforce { " The mode enforce leaves no record of what it cancels." } else { "" };
+        let note =
+            if self.mode == Mode::Enforce { " The mode enforce leaves no record of what it cancels." } else { "" };
         format!("Violations: {violations}. Learnt transitions: {learnt}. Reachable forbidden states: {alarms}.{note}")
     }
 
     /// `model` has been taught.
     pub fn picture(&self, model: &Model) -> Svg {
         let mut marks = vec![Marks::default(); model.classes.len()];
-        let violations = self.violations.iter().map(|own| (&own.machine, &own.first_leaf, format!("{} ×{}", own.event, own.count)));
+        let violations =
+            self.violations.iter().map(|own| (&own.machine, &own.first_leaf, format!("{} ×{}", own.event, own.count)));
         let alarms = self.alarms.iter().map(|own| (&own.machine, &own.state, "forbidden, but reachable".to_owned()));
         for (machine, state, remark) in violations.chain(alarms) {
             let Some((class, vertex)) = find(model, machine, state) else { continue };
@@ -111,11 +116,15 @@ impl Findings {
         }
         let triggers: std::collections::HashSet<String> = self.learnt.iter().map(Learnt::trigger).collect();
         for (class, marks) in model.classes.iter().zip(&mut marks) {
-            let is_learnt = |&edge: &usize| class.transitions[edge].trigger.as_ref().is_some_and(|own| triggers.contains(own));
+            let is_learnt =
+                |&edge: &usize| class.transitions[edge].trigger.as_ref().is_some_and(|own| triggers.contains(own));
             (0..class.transitions.len()).filter(is_learnt).for_each(|edge| marks.transitions.add(edge, Style::Cycle));
         }
         let design = Design::new(model);
-        let pictures = marks.iter().enumerate().map(|(class, marks)| (model.classes[class].name.clone(), design.draw(class, marks)));
+        let pictures = marks
+            .iter()
+            .enumerate()
+            .map(|(class, marks)| (model.classes[class].name.clone(), design.draw(class, marks)));
         gallery(&self.summary(), &pictures.collect::<Vec<_>>())
     }
 }

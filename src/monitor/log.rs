@@ -24,12 +24,15 @@ pub fn objects(source: &Source) -> impl Iterator<Item = Result<(usize, Value), D
 }
 
 fn json_entries(source: &Source) -> impl Iterator<Item = Entry> {
-    let field = |object: &Value, name: &str| {
-        match object.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1 {
-            Value::Null => None,
-            Value::String(text) => Some(text.clone()),
-            other => Some(other.to_string()),
-        }
+    let field = |object: &Value, name: &str| match object
+        .as_object()?
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))?
+        .1
+    {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
     };
     objects(source).map(move |line| line.map(|(at, object)| (at, FIELDS.map(|name| field(&object, name)))))
 }
@@ -88,7 +91,8 @@ fn run(source: &Source, monitor: &Monitor) -> Result<Findings, Diagnostic> {
 /// What happened cannot be cancelled, so `enforce` is taken as `audit`.
 pub fn replay(source: &Source, project: &Project, flags: &Options, mode: Mode) -> Result<Findings, Vec<Diagnostic>> {
     let mut monitor = Monitor::new(project, flags, if mode == Mode::Learn { mode } else { Mode::Audit })?;
-    let unchecked: Vec<String> = monitor.conditions.extract_if(.., |own| own.sql.is_some()).map(|own| own.name).collect();
+    let unchecked: Vec<String> =
+        monitor.conditions.extract_if(.., |own| own.sql.is_some()).map(|own| own.name).collect();
     let mut findings = run(source, &monitor).map_err(|error| vec![error])?;
     if !unchecked.is_empty() {
         let message = format!("a log has no tables, so these were not checked: {}", unchecked.join(", "));

@@ -48,9 +48,12 @@ pub fn configuration(replayer: &Replayer<'_, '_>, cells: &[i64]) -> Configuratio
     let leaves: Vec<String> = active.iter().filter(is_leaf).map(|&vertex| vertices[vertex].name.clone()).collect();
     let (mut details, mut attributes) = (Vec::new(), IndexMap::new());
     for (number, variable) in machine.variables.iter().enumerate() {
-        for index in (0..variable.length.unwrap_or(1)).filter(|_| variable.storage == Storage::Attribute(object.class_number)) {
+        for index in
+            (0..variable.length.unwrap_or(1)).filter(|_| variable.storage == Storage::Attribute(object.class_number))
+        {
             let value = replayer.value(cells, &design.attribute(object, number).at(index));
-            let name = if variable.length.is_some() { format!("{}[{index}]", variable.name) } else { variable.name.clone() };
+            let name =
+                if variable.length.is_some() { format!("{}[{index}]", variable.name) } else { variable.name.clone() };
             let shown = machine.show_value(variable.ty, value);
             // Leaving out a 0 keeps the name when such an attribute is added.
             let is_told = value != 0 || matches!(variable.ty.flavour, Flavour::Enum(_));
@@ -78,9 +81,10 @@ pub fn event(machine: &Machine, reception: &Reception, arguments: &[i64]) -> Str
     if reception.chosen.is_empty() {
         return signal.name.clone();
     }
-    let shown = signal.parameters.iter().zip(arguments).map(|(parameter, &value)| match reception.chosen.contains(parameter) {
-        true => machine.show_value(machine.variables[*parameter].ty, value),
-        false => "_".to_owned(),
-    });
+    let shown =
+        signal.parameters.iter().zip(arguments).map(|(parameter, &value)| match reception.chosen.contains(parameter) {
+            true => machine.show_value(machine.variables[*parameter].ty, value),
+            false => "_".to_owned(),
+        });
     format!("{}({})", signal.name, shown.collect::<Vec<_>>().join(", "))
 }

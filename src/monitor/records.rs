@@ -62,7 +62,8 @@ fn check_format(name: &str, format: Option<i64>) -> Result<(), Diagnostic> {
         Some(format) if format == i64::from(FORMAT) => Ok(()),
         Some(format) => {
             let message = format!("{name} has format {format}, and this version reads format {FORMAT}");
-            Err(Diagnostic::error("monitor::format", message).with_help("use the version of uml2check that installed it"))
+            Err(Diagnostic::error("monitor::format", message)
+                .with_help("use the version of uml2check that installed it"))
         }
         None => Err(unreadable(format!("{name} does not say its format; export the whole of `uml2check_export`"))),
     }

@@ -77,7 +77,8 @@ impl Rows {
     }
 
     fn add_machine(&mut self, table: &Table) {
-        let (machine, name) = (table.name.as_str(), |configuration: usize| table.configurations[configuration].name.as_str());
+        let (machine, name) =
+            (table.name.as_str(), |configuration: usize| table.configurations[configuration].name.as_str());
         let state = |vertex: usize| table.vertices[vertex].name.as_str();
         self.add("machines", [machine, name(0)]);
         for (number, vertex) in table.vertices.iter().enumerate() {
@@ -110,7 +111,9 @@ impl Rows {
         if passes(&table.start) || table.rests(0, condition) {
             add("started", 0, "");
         }
-        (0..table.configurations.len()).filter(|&own| table.rests(own, condition)).for_each(|own| add("rests", own, ""));
+        (0..table.configurations.len())
+            .filter(|&own| table.rests(own, condition))
+            .for_each(|own| add("rests", own, ""));
         for row in table.transitions.iter().filter(|row| row.target.is_ok() && passes(&row.passage)) {
             add("fired", row.source, &table.events[row.cause]);
         }
@@ -224,8 +227,9 @@ impl Monitor {
         context["tag"] = (0..).map(|number| format!("$body{number}$")).find(|tag| !quoted.contains(tag)).into();
         let mut tera = tera::Tera::new();
         let name = if dialect == Dialect::Sqlite { "sqlite.sql" } else { "postgres.sql" };
-        let script =
-            tera.add_raw_templates(TEMPLATES).and_then(|()| tera.render(name, &tera::Context::from_serialize(&context)?));
+        let script = tera
+            .add_raw_templates(TEMPLATES)
+            .and_then(|()| tera.render(name, &tera::Context::from_serialize(&context)?));
         Ok(script.expect("the built-in templates fit their context"))
     }
 }
