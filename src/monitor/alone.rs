@@ -113,12 +113,16 @@ fn check_drawing(drawn: &model::Class) -> Result<(), Diagnostic> {
 
 /// What the class writes to shared variables is the application's business; what it reads there cannot be known.
 fn cut_off(machine: &mut Machine, class: usize, drawn: &model::Class) -> Result<(), Diagnostic> {
-    let Machine { classes, variables, .. } = machine;
+    let Machine { classes, variables, signals, .. } = machine;
     let is_shared = |variable: usize| variables[variable].storage == Storage::Shared;
+    let mut sent_away = Vec::new();
     for block in classes[class].blocks_mut() {
         visit_mut(block, &mut |stmt| match stmt {
             Stmt::Assign(place, ..) if is_shared(place.variable) => *stmt = Stmt::AnyOrder(Vec::new()),
-            Stmt::Send { receiver, .. } if receiver.of != class => *stmt = Stmt::AnyOrder(Vec::new()),
+            Stmt::Send { signal, receiver, .. } if receiver.of != class => {
+                sent_away.push(*signal);
+                *stmt = Stmt::AnyOrder(Vec::new());
+            }
             _ => {}
         });
     }
@@ -127,14 +131,22 @@ fn cut_off(machine: &mut Machine, class: usize, drawn: &model::Class) -> Result<
         let help = "a database has no clock; let the application report the timeout as an event";
         return Err(unsupported(drawn, "it has an `after` trigger".to_owned(), help));
     }
+    // A signal that the class sends is never taken from the environment, so it could not be reported.
+    if let Some(reception) = own.receptions().iter().find(|own| sent_away.contains(&own.signal)) {
+        let what = format!("it both takes `{}` and sends it to another class", signals[reception.signal].name);
+        return Err(unsupported(drawn, what, "give the signal that it sends another name"));
+    }
+    let is_self = |index: &Expr| {
+        own.instances == 1
+            || matches!(index, Expr::Id)
+            || matches!(index, Expr::Checked(inner, ..) if **inner == Expr::Id)
+    };
     let mut expressions: Vec<&Expr> = own.all_steps().map(|step| &step.guard).collect();
     expressions.extend(own.invariants.iter().map(|invariant| &invariant.0));
     let mut outside = None;
     for block in own.blocks() {
         visit(block, &mut |stmt| match stmt {
-            Stmt::Send { arguments, receiver: Instance { index, .. }, .. }
-                if **index == Expr::Id || own.instances == 1 =>
-            {
+            Stmt::Send { arguments, receiver: Instance { index, .. }, .. } if is_self(index) => {
                 expressions.extend(arguments);
             }
             Stmt::Send { .. } => outside = Some("it sends a signal to another of its instances".to_owned()),
