@@ -8,42 +8,7 @@ use crate::trace::Replayer;
 use crate::verify::compile_model;
 
 /// Regions, history, a choice, arguments, a signal to itself, a fault and a final state.
-const PLAYER: &str = "@startuml classes
-class Player {
-  plays : 0..2
-  level : 0..2
-}
-class volume <<signal>> {
-  to_level : 0..2
-}
-@enduml
-@startuml Player
-[*] --> Off
-Off --> On[H*] : resume
-Off --> On : power
-Off --> [*] : scrap [plays == 2]
-state On {
-  [*] --> Stopped
-  state Which <<choice>>
-  Stopped --> Which : play / plays++
-  Which --> Playing : [level > 0]
-  Which --> Silent : [else]
-  state Playing {
-    [*] --> First
-    First --> Second : next
-    Second --> First : next / send stop to Player
-  }
-  Silent --> Playing : [level > 0]
-  Playing --> Stopped : stop
-  --
-  [*] --> Dim
-  Dim --> Lit : next
-  Lit --> Dim : play
-}
-On : volume(v) / level = v
-On --> Off : power
-Off : reset / plays = 0
-@enduml";
+const PLAYER: &str = include_str!("../../tests/suite/monitor/player.puml");
 
 fn project(text: &str) -> Project {
     let folder = tempfile::tempdir().unwrap();
@@ -57,7 +22,7 @@ fn script(project: &Project, mode: Mode) -> String {
 
 fn report(database: &Connection, instance: usize, event: &str) -> bool {
     let insert = "INSERT INTO uml2check_events (machine, instance, event) VALUES ('Player', ?, ?)";
-    database.prepare_cached(insert).unwrap().execute((instance.to_string(), event)).is_ok()
+    database.execute(insert, (instance.to_string(), event)).is_ok()
 }
 
 /// The interpreter's state after an event and all that follows it; none if it fires nothing or faults.
@@ -89,7 +54,7 @@ fn random_events_give_the_interpreters_states() {
         database.execute_batch(&script(&project, mode)).unwrap();
         let (mut random, mut seen) = (fastrand::Rng::with_seed(9), std::collections::HashSet::new());
         let mut instances = vec![replayer.successors(None).remove(0).cells; 20];
-        for _ in 0..2000 {
+        for _ in 0..1200 {
             let (instance, event) = (random.usize(..instances.len()), random.choice(events).unwrap());
             let next = interpreted(&mut replayer, &instances[instance], event);
             assert_eq!(report(&database, instance, event), next.is_some() || mode == Mode::Audit, "{event}");

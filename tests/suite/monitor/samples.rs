@@ -120,3 +120,21 @@ fn one_client_saves_among_sixteen_connections(database: &Database) {
         assert!(errors.iter().all(is_expected), "{errors:?}");
     }
 }
+
+/// The unit tests hold SQLite to the interpreter on the same machine.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn random_events_give_the_same_states_in_both_databases() {
+    let events = ["power", "resume", "scrap", "play", "next", "next", "reset", "volume(0)", "volume(1)", "volume(2)"];
+    let mut random = fastrand::Rng::with_seed(9);
+    let scripts: Vec<_> =
+        (0..2000).map(|_| insert("Player", random.usize(..20), random.choice(events).unwrap())).collect();
+    let [sqlite, postgres] = [None, Some(super::server::Server::start())].map(|server| {
+        let database = Database::new(server);
+        database.install(&database.write("player.puml", include_str!("player.puml")), "enforce").unwrap();
+        database.run_all(&scripts);
+        database.rows("SELECT instance, event, source, target FROM uml2check_history ORDER BY id")
+    });
+    assert!((500..2000).contains(&sqlite.len()));
+    assert_eq!(sqlite, postgres);
+}
