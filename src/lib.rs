@@ -2,7 +2,7 @@
 //!
 //! ```
 //! # fn main() -> Result<(), Vec<uml2check::Diagnostic>> {
-//! let project = uml2check::Project::load("samples/car-audio")?;
+//! let project = uml2check::Project::load("samples/priority-inversion")?;
 //! assert!(project.lint().iter().all(|found| !found.is_error()));
 //! for item in project.verify().items {
 //!     assert_eq!(item.verdict, item.expect, "{}", item.name);

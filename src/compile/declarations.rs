@@ -119,6 +119,13 @@ impl Compiler<'_> {
         copies: usize,
     ) -> Symbol {
         let Some(ty) = self.type_of(variable, element) else { return self.foreign(variable, element) };
+        let initial = variable.initial.iter().filter_map(|initial| if let Initial::One(one) = initial { Some(one) } else { None });
+        let mut numbers = variable.length.iter().chain(initial).filter(|_| self.options.abstracts).collect::<Vec<_>>().into_iter();
+        if let Some(unread) = numbers.find(|number| self.number(number, element, Some(0)).is_err()) {
+            let message = format!("`{unread}` cannot be read as a number, so `{}` is left out", variable.name);
+            self.report(element.mark(Diagnostic::warning("model::approximated", message)));
+            return Symbol::Foreign(variable.type_name.clone().unwrap_or_default());
+        }
         let length = self.setting(field("length", &variable.length, element), 1, Interval::new(1, MAX_LENGTH)) as usize;
         let mut initial = Vec::new();
         for instance in 0..copies {

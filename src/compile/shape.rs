@@ -1,7 +1,7 @@
 //! Checks that a chart is well formed, and settles where its connection points lie.
 
 use super::Compiler;
-use super::chart::{Cause, Chart, ill_formed, is_history, is_stable};
+use super::chart::{Cause, Chart, Region, ill_formed, is_history, is_stable};
 use crate::diagnostic::Diagnostic;
 use crate::model::StateKind;
 
@@ -73,7 +73,19 @@ impl Compiler<'_> {
         if let Some(second) = drawn.find(|&vertex| Some(vertex) != start) {
             self.report(ill_formed(&chart.vertices[second].site, "this region has two initial states"));
         }
-        chart.regions[region].start = start;
+        chart.regions[region].start = start.or_else(|| self.guess_start(chart, region));
+    }
+
+    /// Some editors take a region's only state, or its history's default, as its start. UML does not.
+    fn guess_start(&mut self, chart: &Chart, region: usize) -> Option<usize> {
+        let Region { vertices, site, .. } = &chart.regions[region];
+        let has_default = |&vertex: &usize| is_history(chart.kind(vertex)) && !chart.vertices[vertex].outgoing.is_empty();
+        let only = vertices.first().copied().filter(|&only| vertices.len() == 1 && chart.kind(only) == StateKind::State);
+        let start = only.or(vertices.iter().copied().find(has_default)).filter(|_| self.options.abstracts)?;
+        let name = &self.machine.classes[chart.class].vertices[start].name;
+        let message = format!("`{}` has no initial state, so it starts at `{name}`", site.element);
+        self.report(site.mark(Diagnostic::warning("model::approximated", message)));
+        Some(start)
     }
 
     /// Where a region starts by default; an error if nothing says so.

@@ -25,6 +25,7 @@ impl<'m> Kernel<'m> {
             first_object,
             timers: HashMap::new(),
             cpu_locked: b.counter(machine.calls(Operation::LockCpu)),
+            interrupted: b.temp(Interval::new(0, 255)),
             refresh: (has_protocol && machine.calls(Operation::Lock)).then(|| b.declare()),
             repositioned: b.temp(Interval::new(0, 255)),
         };

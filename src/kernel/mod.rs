@@ -38,6 +38,8 @@ pub struct Kernel<'m> {
     /// By class and instance: the handlers that the clock drives.
     pub timers: HashMap<(usize, usize), HandlerTimer>,
     pub cpu_locked: Var,
+    /// In a handler's step: the value of `running` before it. The caller of `serve` sets it.
+    pub interrupted: Temp,
     /// Works out every task's priority again. Only designs with inheritance or ceilings have it.
     refresh: Option<ProcId>,
     /// For `refresh`: the task that `chg_pri` has just changed, counted from 1.

@@ -20,7 +20,7 @@ impl Kernel<'_> {
             (Rotate, _) => self.rotate(b, r),
             (GetTaskId, Some(task)) => b.set(r.output, task.id),
             (GetTaskId, None) => {
-                let running = b.bind(self.running());
+                let running = self.interrupted.get();
                 let ids = self.tasks.iter().enumerate().map(|(number, task)| running.eq(number).times(task.id));
                 b.set(r.output, Expr::sum(ids).assume(Interval::new(0, NOBODY)));
             }

@@ -2,6 +2,7 @@
 
 use super::code::Writer;
 use super::{Design, FaultKind, Object, StepFacts};
+use crate::itron::Operation;
 use crate::machine::{self, Behaviour, Effects, Goal, Storage};
 use crate::program::{Block, Builder, Expr, Stmt};
 use crate::search::Label;
@@ -54,6 +55,7 @@ impl<'m> Design<'m> {
         b.block(|b| {
             self.step(b, StepFacts::plain(0), 0, |b| {
                 self.kernel.start(b);
+                b.set(self.kernel.interrupted, self.kernel.tasks.len());
                 for me in self.objects.iter().filter(|me| me.task.is_none()) {
                     b.scope(|b| self.writer(me).block(b, &me.class.start));
                     b.call(me.forget);
@@ -112,6 +114,9 @@ impl<'m> Design<'m> {
         body: impl FnOnce(&mut Builder),
     ) {
         self.step(b, facts, flags, |b| {
+            if me.class.handler().is_some() && self.machine.calls(Operation::GetTaskId) {
+                b.set(self.kernel.interrupted, self.kernel.running());
+            }
             body(b);
             self.note_other_step(b);
             let may_change = |other: &&Object<'_>| {

@@ -158,7 +158,7 @@ impl Analysis<'_> {
 
     fn assign(&mut self, holder: usize, values: Interval) {
         self.admit(holder, values);
-        self.facts.iter_mut().for_each(|fact| drop(fact.take_if(|fact| fact.0 == holder)));
+        self.facts.iter_mut().for_each(|fact| _ = fact.take_if(|fact| fact.0 == holder));
     }
 
     fn under(&mut self, condition: &Expr, truth: bool, block: &[Stmt]) {
@@ -198,7 +198,7 @@ impl Analysis<'_> {
                 }
                 Stmt::Step(_, body) => {
                     // Its stores go to a copy, but it may run again, after it has changed temporaries.
-                    self.facts.iter_mut().for_each(|fact| drop(fact.take_if(|fact| fact.0 >= first_temp)));
+                    self.facts.iter_mut().for_each(|fact| _ = fact.take_if(|fact| fact.0 >= first_temp));
                     let before = self.facts.clone();
                     self.block(body);
                     self.facts = before;

@@ -10,7 +10,7 @@ use super::file::ProjectFile;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::import::Source;
 use crate::itron::PREDEFINED;
-use crate::model::{Class, Model, Number, Origin};
+use crate::model::{Class, Model, Number, Origin, State, VertexIndex};
 
 /// What `over` gives replaces what `base` has. In a list of named things, each is amended or added.
 fn merge(base: &mut Value, over: Value) {
@@ -40,6 +40,18 @@ fn amend<T: Serialize + DeserializeOwned>(base: &mut T, over: &T) {
     }
 }
 
+/// `vertex` counts as `VertexIndex` does.
+fn amend_state(class: &mut Class, vertex: usize, over: State) {
+    let mut pending: Vec<&mut State> = class.states.iter_mut().chain(class.regions.iter_mut().flat_map(|region| &mut region.states)).rev().collect();
+    for _ in 0..vertex {
+        let inner = pending.pop().into_iter().flat_map(|state| &mut state.regions).flat_map(|region| &mut region.states);
+        pending.extend(inner.rev());
+    }
+    if let Some(state) = pending.pop() {
+        amend(state, &State { name: state.name.clone(), ..over });
+    }
+}
+
 /// The entries, each placed where it stands in the project file.
 fn placed<T: Clone>(entries: &[Spanned<T>], source: &Source, origin: impl Fn(&mut T) -> &mut Origin) -> Vec<T> {
     let place = |entry: &Spanned<T>| {
@@ -57,8 +69,20 @@ pub fn apply(file: &ProjectFile, source: &Source, model: &mut Model) -> Vec<Diag
     amend(&mut model.kernel, &placed(&file.kernel, source, |object| &mut object.origin));
     let mut errors = Vec::new();
     for (name, over) in &file.class {
-        let over = Class { name: name.get_ref().clone(), ..over.clone() };
+        let mut over = Class { name: name.get_ref().clone(), ..over.clone() };
         if let Some(class) = model.classes.iter_mut().find(|class| class.name == over.name) {
+            for state in std::mem::take(&mut over.states) {
+                let index = VertexIndex::new(class);
+                match index.find(&state.name)[..] {
+                    [vertex] => amend_state(class, vertex, state),
+                    [] if class.regions.is_empty() => class.states.push(state),
+                    _ => {
+                        let message = format!("`{}` does not name one state of `{}`", state.name, over.name);
+                        let known = index.vertices.iter().map(|vertex| vertex.path.as_str());
+                        errors.push(source.error("project::unknown-name", message, name.span()).suggesting(&state.name, known));
+                    }
+                }
+            }
             amend(class, &over);
         } else if over.states.is_empty() && over.regions.is_empty() {
             let error =

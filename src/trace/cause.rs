@@ -40,10 +40,16 @@ fn situation(object: &str, state: &Snapshot) -> String {
     }
 }
 
-fn situations<'a>(objects: impl ExactSizeIterator<Item = &'a String>, state: &Snapshot) -> String {
-    let more = objects.len().saturating_sub(MOST_NAMED);
-    let named = objects.take(MOST_NAMED).map(|object| situation(object, state));
-    named.chain((more > 0).then(|| format!("{more} more cannot go on"))).collect::<Vec<_>>().join("; ")
+fn situations<'a>(objects: impl Iterator<Item = &'a String>, state: &Snapshot) -> String {
+    let is_ready = |object: &&String| state.tasks.get(*object).is_some_and(|task| task.status == TaskStatus::Ready);
+    let (ready, others): (Vec<_>, Vec<_>) = objects.partition(is_ready);
+    let mut parts: Vec<String> = match (&ready[..], &state.running) {
+        ([_, _, ..], Some(running)) => vec![format!("{} are ready, but {running} has the processor", listed(&ready))],
+        _ => ready.iter().map(|object| situation(object, state)).collect(),
+    };
+    parts.extend(others.iter().take(MOST_NAMED).map(|object| situation(object, state)));
+    parts.extend((others.len() > MOST_NAMED).then(|| format!("{} more cannot go on", others.len() - MOST_NAMED)));
+    parts.join("; ")
 }
 
 /// For a deadlock or `stuck`.

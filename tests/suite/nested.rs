@@ -267,11 +267,11 @@ impl Chart {
         };
         let sends: String = self.script.iter().map(|signal| format!("send e{signal} to M; ")).collect();
         // Naming every signal in a send keeps the environment from supplying it.
-        let entry = sends + "if (M.h < 0) { send e0 to M; send e1 to M; send e2 to M; }";
+        let entry = sends + "if (never) { send e0 to M; send e1 to M; send e2 to M; }";
         json!({"classes": [
             {"name": "M", "queue": 5, "attributes": [{"name": "h", "type": format!("0..{MODULUS}")}], "regions": [self.region_json(0)],
              "transitions": self.transitions.iter().enumerate().map(transition).collect::<Vec<_>>()},
-            {"name": "Driver", "initial": "Done", "states": [{"name": "Done", "entry": entry}]}]})
+            {"name": "Driver", "attributes": [{"name": "never", "type": "bool"}], "initial": "Done", "states": [{"name": "Done", "entry": entry}]}]})
     }
 }
 

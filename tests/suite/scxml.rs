@@ -8,7 +8,18 @@ use serde_json::{Value, json};
 use crate::support::{check, codes, files_in, shared};
 
 /// The cases that have no UML equivalent, by the start of their names.
-const NOT_UML: &[(&str, &str)] = &[];
+const NOT_UML: &[(&[&str], &str)] = &[
+    (&["delayedSend/"], "they depend on the real time between events"),
+    (
+        &["in/", "internal-transitions/", "targetless-transition/", "history/history6", "more-parallel/test10"],
+        "their data and conditions are ECMAScript",
+    ),
+    (&["history/history3", "history/history4", "history/history5"], "one history spans all regions of a state; in UML it has one region"),
+    (
+        &["more-parallel/test2.", "more-parallel/test3", "more-parallel/test5", "more-parallel/test6", "more-parallel/test7"],
+        "a region itself is left, and all others with it; in UML a region has no transitions",
+    ),
+];
 
 #[derive(Default)]
 struct Node {
@@ -49,6 +60,16 @@ impl Node {
         self.attributes.get(attribute).map_or("", String::as_str)
     }
 
+    /// What it raises, as an action.
+    fn action(&self) -> String {
+        self.tagged(&["raise"]).map(|raise| format!("send e{} to M; ", name(raise.get("event")))).collect()
+    }
+
+    fn raised(&self) -> Vec<String> {
+        let own = (self.tag == "raise").then(|| self.get("event").to_owned());
+        own.into_iter().chain(self.children.iter().flat_map(Self::raised)).collect()
+    }
+
     fn tagged<'a>(&'a self, tags: &'a [&str]) -> impl Iterator<Item = &'a Node> {
         self.children.iter().filter(|child| tags.contains(&child.tag.as_str()))
     }
@@ -87,7 +108,7 @@ impl Converter {
             let triggers: Vec<String> =
                 self.events.iter().filter(|event| matches(event)).map(|event| format!("e{}", name(event))).collect();
             if transition.get("event").is_empty() || !triggers.is_empty() {
-                let label = json!({"trigger": (!triggers.is_empty()).then(|| triggers.join(", "))});
+                let label = json!({"trigger": (!triggers.is_empty()).then(|| triggers.join(", ")), "effect": transition.action()});
                 self.connect(&own, transition.get("target"), label, beside);
             }
         }
@@ -96,7 +117,8 @@ impl Converter {
             "parallel" => node.tagged(STATES).map(|child| self.region(&[child], child.get("id"))).collect(),
             _ => self.compound(node).into_iter().collect(),
         };
-        beside.push(json!({"name": own, "regions": regions}));
+        let [entry, exit] = ["onentry", "onexit"].map(|tag| node.tagged(&[tag]).map(Node::action).collect::<String>());
+        beside.push(json!({"name": own, "regions": regions, "entry": entry, "exit": exit}));
     }
 
     fn compound(&mut self, node: &Node) -> Option<Value> {
@@ -122,7 +144,7 @@ fn obstacle(text: &str, expected: &Value) -> Option<String> {
     let steps = expected["events"].as_array().unwrap();
     let script: Vec<String> = steps.iter().map(|step| step["event"]["name"].as_str().unwrap().to_owned()).collect();
     let mut converter = Converter {
-        events: script.iter().cloned().collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+        events: script.iter().cloned().chain(parse(text).raised()).collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
         transitions: Vec::new(),
     };
     let region = converter.compound(&parse(text));
@@ -132,7 +154,7 @@ fn obstacle(text: &str, expected: &Value) -> Option<String> {
         .map(|(number, event)| format!("if (sent > {number}) send e{} to M; ", name(event)))
         .collect();
     let model = json!({"constants": {"K": 0}, "shared": [{"name": "sent", "initial": "K"}], "classes": [
-        {"name": "M", "queue": script.len(), "regions": [region], "transitions": converter.transitions},
+        {"name": "M", "queue": script.len() + 4, "regions": [region], "transitions": converter.transitions},
         {"name": "Driver", "initial": "Done", "states": [{"name": "Done", "entry": sends}]}]});
     // SCXML settles by document order what UML leaves open, so it is enough that some run ends as expected.
     let configurations =
@@ -155,12 +177,12 @@ fn expressible_cases_reach_their_configurations() {
     for path in files_in(&folder, "scxml") {
         let case = path.strip_prefix(&folder).unwrap().display().to_string();
         let expected = serde_json::from_str(&std::fs::read_to_string(path.with_extension("json")).unwrap()).unwrap();
-        if !NOT_UML.iter().any(|(start, _)| case.starts_with(start)) {
+        if !NOT_UML.iter().any(|(starts, _)| starts.iter().any(|start| case.starts_with(start))) {
             match obstacle(&std::fs::read_to_string(&path).unwrap(), &expected) {
                 Some(obstacle) => failures.push(format!("{case}: {obstacle}")),
                 None => passed += 1,
             }
         }
     }
-    assert!(failures.is_empty() && passed > 50, "{passed} pass, and these do not:\n{}", failures.join("\n"));
+    assert!(failures.is_empty() && passed > 65, "{passed} pass, and these do not:\n{}", failures.join("\n"));
 }

@@ -4,6 +4,7 @@
 //! open-addressed index of one word a slot, placed by the word's upper half. Nothing grows while threads insert: a
 //! thread that finds no room says so, and its work is done again after `grow`.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
@@ -22,6 +23,8 @@ const MOST_SLOTS: u64 = 1 << 32;
 const SMALL_SLOTS: usize = 1 << 20;
 const LEASE: usize = 256;
 const LOOKAHEAD: usize = 32;
+/// Probing starts at a multiple of this, so that most keys lie in a few slots of one cache line.
+const GROUP: usize = 4;
 const RECENT: usize = 1 << 15;
 const LOWER_HALF: u64 = u32::MAX as u64;
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -118,9 +121,7 @@ impl<'a> Table<'a> {
     fn insert_inline(&self, records: &[u64], inserter: &mut Inserter) -> Result<(), Full> {
         let slots = &self.slots[..];
         let count = inserter.sift(records, slots.len() > RECENT);
-        inserter.hashes[..count.min(LOOKAHEAD)].iter().for_each(|&hash| prefetch(slots, home(hash, slots.len())));
-        for index in 0..count {
-            prefetch(slots, home(inserter.hashes[index + LOOKAHEAD], slots.len()));
+        for index in 0..inserter.drop_known(slots, count) {
             let hash = inserter.hashes[index];
             let mut at = home(hash, slots.len());
             loop {
@@ -157,9 +158,8 @@ impl<'a> Table<'a> {
                 // By now the nearer one's slot has arrived, and tells which key it will be compared with.
                 let near = inserter.hashes[index + LOOKAHEAD / 2];
                 let at = home(near, slots.len());
-                let [first, second] = [at, (at + 1).min(slots.len() - 1)].map(|at| slots[at].load(Relaxed) ^ near);
-                let number = first.min(second);
-                prefetch(&self.keys, std::hint::select_unpredictable(number <= LOWER_HALF, number, 0) as usize * width);
+                let number = slots[at..at + GROUP].iter().fold(u64::MAX, |least, slot| least.min(slot.load(Relaxed) ^ near));
+                prefetch(&self.keys, select_unpredictable(number <= LOWER_HALF, number, 0) as usize * width);
             }
             inserter.numbers[index] = if Label(record[width]).has(Label::FAULT) {
                 NOWHERE
@@ -250,7 +250,7 @@ impl<'a> Table<'a> {
         let kept_while_copying = if self.slots.can_discard() { 2 * HUGE_PAGE } else { now * 8 };
         let more = self.budget.available().saturating_sub(kept_while_copying) / (8 + 6 * self.width);
         let slots = (wanted.min(now + more) as u64).min(MOST_SLOTS) as usize;
-        let slots = if slots * 8 < HUGE_PAGE { slots } else { slots - slots % (HUGE_PAGE / 8) };
+        let slots = if slots * 8 < HUGE_PAGE { slots - slots % GROUP } else { slots - slots % (HUGE_PAGE / 8) };
         (slots > now + now / 4 + 16).then_some(slots)
     }
 
@@ -291,16 +291,38 @@ impl Inserter {
             self.fresh.resize(room, 0);
         }
         let (recent, hashes, fresh) = (&mut self.recent[..], &mut self.hashes[..room], &mut self.fresh[..room]);
-        let mut count = 0;
-        for record in records.chunks_exact(2).filter(|record| !Label(record[1]).has(Label::FAULT)) {
+        let (records, last) = (records.as_chunks::<2>().0, recent.len() - 1);
+        // Two passes, since one would make each store's address wait for the lookup before it.
+        for (&[key, label], own) in records.iter().zip(hashes.iter_mut()) {
             // Each step is reversible and keeps 0 at 0, so distinct keys stay distinct and none looks empty.
-            let hash = (record[0] | HOLE).wrapping_mul(MULTIPLIER);
-            let hash = (hash ^ hash >> 32).wrapping_mul(MULTIPLIER);
-            let seen = &mut recent[(hash >> 40) as usize & (recent.len() - 1)];
-            (hashes[count], fresh[count]) = (hash, record[0]);
-            count += usize::from(std::mem::replace(seen, hash) != hash);
+            let hash = (key | HOLE).wrapping_mul(MULTIPLIER);
+            let hash = select_unpredictable(Label(label).has(Label::FAULT), 0, (hash ^ hash >> 32).wrapping_mul(MULTIPLIER));
+            let seen = std::mem::replace(&mut recent[(hash >> 40) as usize & last], hash);
+            *own = select_unpredictable(seen == hash, 0, hash);
+        }
+        let mut count = 0;
+        for (index, &[key, _]) in records.iter().enumerate() {
+            let hash = hashes[index];
+            (hashes[count], fresh[count]) = (hash, key);
+            count += usize::from(hash != 0);
         }
         count
+    }
+
+    /// Keeps those of the first `count` that are not in their home group, and counts them. It has no branch to
+    /// mispredict, so the prefetches stay far enough ahead.
+    fn drop_known(&mut self, slots: &[AtomicU64], count: usize) -> usize {
+        let (hashes, fresh, groups) = (&mut self.hashes[..count + LOOKAHEAD], &mut self.fresh[..count], slots.as_chunks::<GROUP>().0);
+        hashes[..count.min(LOOKAHEAD)].iter().for_each(|&hash| prefetch(slots, home(hash, slots.len())));
+        let mut kept = 0;
+        for index in 0..count {
+            prefetch(slots, home(hashes[index + LOOKAHEAD], slots.len()));
+            let (hash, key) = (hashes[index], fresh[index]);
+            let is_known = groups[home(hash, slots.len()) / GROUP].iter().fold(false, |found, slot| found | (slot.load(Relaxed) == hash));
+            (hashes[kept], fresh[kept]) = (hash, key);
+            kept += usize::from(!is_known);
+        }
+        kept
     }
 }
 
@@ -331,7 +353,7 @@ fn claim(slot: &AtomicU64, value: u64, shared: bool) -> bool {
 
 #[inline(always)]
 fn home(hash: u64, slots: usize) -> usize {
-    (((hash >> 32) * slots as u64) >> 32) as usize
+    (((hash >> 32) * slots as u64) >> 32) as usize / GROUP * GROUP
 }
 
 /// A hash in the upper half of a word, never 0.
