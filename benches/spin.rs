@@ -54,7 +54,11 @@ fn under_time(program: impl AsRef<std::ffi::OsStr>) -> Command {
 
 fn succeed(command: &mut Command) -> Fallible<()> {
     let output = command.output()?;
-    if output.status.success() { Ok(()) } else { Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)).into()) }
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)).into())
+    }
 }
 
 /// The median of three runs, or the only one if it is long.
@@ -69,7 +73,14 @@ fn median(mut run: impl FnMut() -> Fallible<Measure>) -> Fallible<Measure> {
 
 fn ours(model: &Path, flags: &str, more: &[&str]) -> Fallible<Measure> {
     median(|| {
-        let (printed, seconds, bytes) = timed(under_time(BINARY).arg("check").arg(model).args(flags.split_whitespace()).args(more).args(["--json", "--fresh"]))?;
+        let (printed, seconds, bytes) = timed(
+            under_time(BINARY)
+                .arg("check")
+                .arg(model)
+                .args(flags.split_whitespace())
+                .args(more)
+                .args(["--json", "--fresh"]),
+        )?;
         let report: Value = serde_json::from_str(&printed)?;
         let item = Some(&report["items"][0]).filter(|item| item["verdict"] == "holds").ok_or(printed.clone())?;
         Ok(Measure { states: item["states"].as_f64().unwrap_or_default(), seconds, bytes })
@@ -80,29 +91,50 @@ fn ours(model: &Path, flags: &str, more: &[&str]) -> Fallible<Measure> {
 fn spin(model: &Path, defines: &str, compiler: &str, verifier: &str) -> Fallible<Measure> {
     let folder = tempfile::tempdir()?;
     succeed(Command::new("spin").args(defines.split_whitespace()).arg("-a").arg(model).current_dir(&folder))?;
-    succeed(Command::new("gcc").args(compiler.split_whitespace()).args(["-w", "-o", "pan", "pan.c"]).current_dir(&folder))?;
+    succeed(
+        Command::new("gcc").args(compiler.split_whitespace()).args(["-w", "-o", "pan", "pan.c"]).current_dir(&folder),
+    )?;
     median(|| {
         let mut pan = under_time(folder.path().join("pan"));
-        let (printed, seconds, bytes) = timed(pan.args(verifier.split_whitespace()).env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1").current_dir(&folder))?;
-        let is_complete = printed.contains("errors: 0") && !printed.contains("too small") && !printed.contains("not completed");
-        let stored = printed.lines().find(|line| is_complete && line.contains("states, stored")).ok_or(printed.clone())?;
+        let (printed, seconds, bytes) = timed(
+            pan.args(verifier.split_whitespace()).env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1").current_dir(&folder),
+        )?;
+        let is_complete =
+            printed.contains("errors: 0") && !printed.contains("too small") && !printed.contains("not completed");
+        let stored =
+            printed.lines().find(|line| is_complete && line.contains("states, stored")).ok_or(printed.clone())?;
         Ok(Measure { states: stored.split_whitespace().next().unwrap_or_default().parse()?, seconds, bytes })
     })
 }
 
 fn by_rate(name: &str, ours: Measure, peer: Measure) {
     let (speed, memory) = (ours.rate() / peer.rate(), ours.bytes_a_state() / peer.bytes_a_state());
-    println!("| {name} | {} | {} | {speed:.2}× the states a second, {memory:.2} of the bytes a state |", ours.cell(), peer.cell());
+    println!(
+        "| {name} | {} | {} | {speed:.2}× the states a second, {memory:.2} of the bytes a state |",
+        ours.cell(),
+        peer.cell()
+    );
 }
 
 fn by_time(name: &str, ours: Measure, peer: Measure) {
-    println!("| {name} | {} | {} | {:.2}× the speed, {:.2} of the memory |", ours.cell(), peer.cell(), peer.seconds / ours.seconds, ours.bytes / peer.bytes);
+    println!(
+        "| {name} | {} | {} | {:.2}× the speed, {:.2} of the memory |",
+        ours.cell(),
+        peer.cell(),
+        peer.seconds / ours.seconds,
+        ours.bytes / peer.bytes
+    );
 }
 
 fn wide(model: &Path) -> Fallible<()> {
     let folder = tempfile::tempdir()?;
     succeed(Command::new(BINARY).arg("promela").arg(model).args(["--check", "assertions", "-o"]).arg(folder.path()))?;
-    let peer = spin(&folder.path().join("model.pml"), "", &format!("{TUNED} -DNOCLAIM -DMURMUR -DVECTORSZ=2048"), "-E -m2000000 -w24")?;
+    let peer = spin(
+        &folder.path().join("model.pml"),
+        "",
+        &format!("{TUNED} -DNOCLAIM -DMURMUR -DVECTORSZ=2048"),
+        "-E -m2000000 -w24",
+    )?;
     by_time("12 tasks, beside our Promela", ours(model, ONE_CORE, &[])?, peer);
     Ok(())
 }
@@ -110,7 +142,8 @@ fn wide(model: &Path) -> Fallible<()> {
 fn main() -> Fallible<()> {
     let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
     let shared = root.join(std::env::var_os("UML2CHECK_SHARED").unwrap_or("../shared".into())).join("bench");
-    let (pipeline, philosophers, own) = (shared.join("pipeline.json"), shared.join("philosophers.json"), root.join("benches/models"));
+    let (pipeline, philosophers, own) =
+        (shared.join("pipeline.json"), shared.join("philosophers.json"), root.join("benches/models"));
     let rows: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let wanted = |row: &str| rows.is_empty() || rows.iter().any(|named| named == row);
     println!("| Work | uml2check | Beside | Ratio |\n|---|---|---|---|");
@@ -126,29 +159,55 @@ fn main() -> Fallible<()> {
         let flags = "-O3 -march=native -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMURMUR";
         let peer = spin(&shared.join("philosophers.pml"), "-DN=13 -DLIVENESS", flags, "-a -m4000000 -w23")?;
         let formula = ["--ltl", "[] <> exists (i in 0..N - 1) Philosopher[i]@Eat"];
-        by_time("LTL that holds, N = 13", ours(&philosophers, "--set N=13 --fairness none --no-reduction --threads 1", &formula)?, peer);
+        by_time(
+            "LTL that holds, N = 13",
+            ours(&philosophers, "--set N=13 --fairness none --no-reduction --threads 1", &formula)?,
+            peer,
+        );
     }
     if wanted("wide") {
         wide(&own.join("wide.puml"))?;
     }
     if wanted("ring") {
-        let peer = spin(&own.join("ring.pml"), "", "-O2 -DSAFETY -DNOFAIR -DNOBOUNDCHECK -DMURMUR -DMEMLIM=16000", "-m10000000 -w24")?;
-        by_time("Token ring, both with reductions", ours(&own.join("ring.puml"), "--check deadlock --threads 1", &[])?, peer);
+        let peer = spin(
+            &own.join("ring.pml"),
+            "",
+            "-O2 -DSAFETY -DNOFAIR -DNOBOUNDCHECK -DMURMUR -DMEMLIM=16000",
+            "-m10000000 -w24",
+        )?;
+        by_time(
+            "Token ring, both with reductions",
+            ours(&own.join("ring.puml"), "--check deadlock --threads 1", &[])?,
+            peer,
+        );
     }
     if wanted("threads") {
-        let [two, one] = ["2", "1"].map(|threads| ours(&philosophers, "--check assertions --no-reduction --threads", &[threads]));
+        let [two, one] =
+            ["2", "1"].map(|threads| ours(&philosophers, "--check assertions --no-reduction --threads", &[threads]));
         by_time("Two threads, beside one", two?, one?);
     }
     if wanted("scale") {
-        by_rate("200 million states, beside 20 million", ours(&pipeline, ONE_CORE, &HUGE)?, ours(&pipeline, ONE_CORE, &LARGE)?);
+        by_rate(
+            "200 million states, beside 20 million",
+            ours(&pipeline, ONE_CORE, &HUGE)?,
+            ours(&pipeline, ONE_CORE, &LARGE)?,
+        );
     }
     if wanted("small") {
         let small = ours(&philosophers, "--set N=5", &[])?;
-        println!("| A small model, from start to verdict | {:.0} states, {:.0} ms | | |", small.states, small.seconds * 1000.0);
+        println!(
+            "| A small model, from start to verdict | {:.0} states, {:.0} ms | | |",
+            small.states,
+            small.seconds * 1000.0
+        );
     }
     if wanted("car-audio") {
         let full = ours(&own.join("car-audio.puml"), "--check deadlock --no-reduction --threads 1", &[])?;
-        by_time("Car audio, seven tasks: reduced, beside not", ours(&own.join("car-audio.puml"), "--check deadlock --threads 1", &[])?, full);
+        by_time(
+            "Car audio, seven tasks: reduced, beside not",
+            ours(&own.join("car-audio.puml"), "--check deadlock --threads 1", &[])?,
+            full,
+        );
     }
     Ok(())
 }

@@ -201,6 +201,10 @@ impl Compiler<'_> {
                 format!("the operation `{name}` calls itself, or calls go more than {MAX_OPERATION_DEPTH} deep");
             return Err(scope.error(LIMIT, span, message));
         }
+        // An argument too many may be what shows this to be foreign code, such as C's `setup(me)`.
+        for extra in arguments.iter().skip(operation.parameters.len()) {
+            self.expression(extra, scope)?;
+        }
         self.check_arity(name, operation.parameters.len(), arguments.len(), span, scope)?;
         let mut inner = Scope::new(&scope.site, body, scope.context, scope.class);
         inner.site.location = operation.origin.location.clone().or(inner.site.location);

@@ -119,8 +119,12 @@ impl Compiler<'_> {
         copies: usize,
     ) -> Symbol {
         let Some(ty) = self.type_of(variable, element) else { return self.foreign(variable, element) };
-        let initial = variable.initial.iter().filter_map(|initial| if let Initial::One(one) = initial { Some(one) } else { None });
-        let mut numbers = variable.length.iter().chain(initial).filter(|_| self.options.abstracts).collect::<Vec<_>>().into_iter();
+        let initial = variable
+            .initial
+            .iter()
+            .filter_map(|initial| if let Initial::One(one) = initial { Some(one) } else { None });
+        let mut numbers =
+            variable.length.iter().chain(initial).filter(|_| self.options.abstracts).collect::<Vec<_>>().into_iter();
         if let Some(unread) = numbers.find(|number| self.number(number, element, Some(0)).is_err()) {
             let message = format!("`{unread}` cannot be read as a number, so `{}` is left out", variable.name);
             self.report(element.mark(Diagnostic::warning("model::approximated", message)));

@@ -79,8 +79,10 @@ impl Compiler<'_> {
     /// Some editors take a region's only state, or its history's default, as its start. UML does not.
     fn guess_start(&mut self, chart: &Chart, region: usize) -> Option<usize> {
         let Region { vertices, site, .. } = &chart.regions[region];
-        let has_default = |&vertex: &usize| is_history(chart.kind(vertex)) && !chart.vertices[vertex].outgoing.is_empty();
-        let only = vertices.first().copied().filter(|&only| vertices.len() == 1 && chart.kind(only) == StateKind::State);
+        let has_default =
+            |&vertex: &usize| is_history(chart.kind(vertex)) && !chart.vertices[vertex].outgoing.is_empty();
+        let only =
+            vertices.first().copied().filter(|&only| vertices.len() == 1 && chart.kind(only) == StateKind::State);
         let start = only.or(vertices.iter().copied().find(has_default)).filter(|_| self.options.abstracts)?;
         let name = &self.machine.classes[chart.class].vertices[start].name;
         let message = format!("`{}` has no initial state, so it starts at `{name}`", site.element);

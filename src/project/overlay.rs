@@ -42,9 +42,11 @@ fn amend<T: Serialize + DeserializeOwned>(base: &mut T, over: &T) {
 
 /// `vertex` counts as `VertexIndex` does.
 fn amend_state(class: &mut Class, vertex: usize, over: State) {
-    let mut pending: Vec<&mut State> = class.states.iter_mut().chain(class.regions.iter_mut().flat_map(|region| &mut region.states)).rev().collect();
+    let mut pending: Vec<&mut State> =
+        class.states.iter_mut().chain(class.regions.iter_mut().flat_map(|region| &mut region.states)).rev().collect();
     for _ in 0..vertex {
-        let inner = pending.pop().into_iter().flat_map(|state| &mut state.regions).flat_map(|region| &mut region.states);
+        let inner =
+            pending.pop().into_iter().flat_map(|state| &mut state.regions).flat_map(|region| &mut region.states);
         pending.extend(inner.rev());
     }
     if let Some(state) = pending.pop() {
@@ -79,7 +81,9 @@ pub fn apply(file: &ProjectFile, source: &Source, model: &mut Model) -> Vec<Diag
                     _ => {
                         let message = format!("`{}` does not name one state of `{}`", state.name, over.name);
                         let known = index.vertices.iter().map(|vertex| vertex.path.as_str());
-                        errors.push(source.error("project::unknown-name", message, name.span()).suggesting(&state.name, known));
+                        errors.push(
+                            source.error("project::unknown-name", message, name.span()).suggesting(&state.name, known),
+                        );
                     }
                 }
             }

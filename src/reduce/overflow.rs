@@ -44,7 +44,8 @@ pub fn most_queued(lowered: &Lowered<'_>, program: &Program, steps: &[Footprint<
             match lowered.design.objects.get(facts.actor) {
                 Some(object) if object.task.is_none() && facts.at.is_some() => {
                     let weight = sent - i64::from(facts.receives);
-                    arrows.extend(edges(lowered, program, step, steps[step].body).into_iter().map(|edge| (edge, weight)));
+                    arrows
+                        .extend(edges(lowered, program, step, steps[step].body).into_iter().map(|edge| (edge, weight)));
                 }
                 // A step that is tied to no node has no arrow, which is safe only if it takes a signal and sends none.
                 Some(object) if object.task.is_none() => is_known &= sent == 0 && steps[step].writes_nothing(),
@@ -54,7 +55,8 @@ pub fn most_queued(lowered: &Lowered<'_>, program: &Program, steps: &[Footprint<
     }
     // The heaviest path to each node, by Bellman and Ford. Only a cycle that adds signals keeps it growing.
     let mut added: HashMap<(usize, i64), i64> = HashMap::new();
-    let longest_path = lowered.design.objects.iter().map(|object| lowered.design.control(object).range.high + 1).max()?;
+    let longest_path =
+        lowered.design.objects.iter().map(|object| lowered.design.control(object).range.high + 1).max()?;
     for _ in 0..=longest_path.min(64) {
         let mut has_grown = false;
         for &((source, target), weight) in &arrows {
@@ -64,8 +66,12 @@ pub fn most_queued(lowered: &Lowered<'_>, program: &Program, steps: &[Footprint<
             }
         }
         if !has_grown {
-            let of_object = |actor: usize| added.iter().filter(|entry| entry.0.0 == actor).map(|entry| *entry.1).max().unwrap_or(0);
-            return is_known.then(|| counter.most_sent(&lowered.program.start) + (0..lowered.design.objects.len()).map(of_object).sum::<i64>());
+            let of_object =
+                |actor: usize| added.iter().filter(|entry| entry.0.0 == actor).map(|entry| *entry.1).max().unwrap_or(0);
+            return is_known.then(|| {
+                counter.most_sent(&lowered.program.start)
+                    + (0..lowered.design.objects.len()).map(of_object).sum::<i64>()
+            });
         }
     }
     None

@@ -25,7 +25,8 @@ fn with_effect(effect: &str) -> String {
 #[test]
 fn bad_models_are_refused_with_a_place() {
     let deep = format!("count = {}1{}", "(".repeat(100_000), ")".repeat(100_000));
-    let entities = "<?xml version='1.0'?><!DOCTYPE x [<!ENTITY a 'aaaa'><!ENTITY b '&a;&a;&a;'>]><XMI name='&b;'>&b;</XMI>";
+    let entities =
+        "<?xml version='1.0'?><!DOCTYPE x [<!ENTITY a 'aaaa'><!ENTITY b '&a;&a;&a;'>]><XMI name='&b;'>&b;</XMI>";
     let cases = [
         (String::new(), "import::"),
         (with_effect("")[..60].to_owned(), "import::"),
@@ -48,7 +49,8 @@ fn bad_models_are_refused_with_a_place() {
 #[test]
 fn several_slips_are_reported_at_once_with_the_nearest_names() {
     let report = refusal(&[("m.json", &with_effect("cuont = 1; sig_sme(S)"))]);
-    let helps: Vec<_> = report["diagnostics"].as_array().unwrap().iter().map(|found| found["help"].as_str().unwrap()).collect();
+    let helps: Vec<_> =
+        report["diagnostics"].as_array().unwrap().iter().map(|found| found["help"].as_str().unwrap()).collect();
     assert!(helps.len() == 2 && helps[0].contains("`count`") && helps[1].contains("`sig_sem`"), "{helps:?}");
 }
 
@@ -98,7 +100,12 @@ fn what_is_abstracted_or_left_out_is_in_every_result() {
 #[test]
 fn a_result_that_holds_lists_what_never_ran() {
     let report = check(&BLINK.replace("On --> Off", "On --> Off\nOn --> Broken : [false]\nBroken --> Off"), "", &[]);
-    let names: Vec<_> = report["items"][0]["never_ran"].as_array().unwrap().iter().map(|element| element["name"].as_str().unwrap()).collect();
+    let names: Vec<_> = report["items"][0]["never_ran"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|element| element["name"].as_str().unwrap())
+        .collect();
     assert_eq!(names, ["Broken", "On -> Broken", "Broken -> Off"]);
 }
 

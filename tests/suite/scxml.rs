@@ -14,9 +14,18 @@ const NOT_UML: &[(&[&str], &str)] = &[
         &["in/", "internal-transitions/", "targetless-transition/", "history/history6", "more-parallel/test10"],
         "their data and conditions are ECMAScript",
     ),
-    (&["history/history3", "history/history4", "history/history5"], "one history spans all regions of a state; in UML it has one region"),
     (
-        &["more-parallel/test2.", "more-parallel/test3", "more-parallel/test5", "more-parallel/test6", "more-parallel/test7"],
+        &["history/history3", "history/history4", "history/history5"],
+        "one history spans all regions of a state; in UML it has one region",
+    ),
+    (
+        &[
+            "more-parallel/test2.",
+            "more-parallel/test3",
+            "more-parallel/test5",
+            "more-parallel/test6",
+            "more-parallel/test7",
+        ],
         "a region itself is left, and all others with it; in UML a region has no transitions",
     ),
 ];
@@ -144,7 +153,13 @@ fn obstacle(text: &str, expected: &Value) -> Option<String> {
     let steps = expected["events"].as_array().unwrap();
     let script: Vec<String> = steps.iter().map(|step| step["event"]["name"].as_str().unwrap().to_owned()).collect();
     let mut converter = Converter {
-        events: script.iter().cloned().chain(parse(text).raised()).collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+        events: script
+            .iter()
+            .cloned()
+            .chain(parse(text).raised())
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect(),
         transitions: Vec::new(),
     };
     let region = converter.compound(&parse(text));

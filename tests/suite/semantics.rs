@@ -23,10 +23,21 @@ fn time_of_witness(report: &Value) -> &Value {
 
 #[test]
 fn a_timed_call_ends_exactly_at_its_timeout_unless_it_is_served() {
-    let classes = |period| format!("class S <<semaphore>> {{;;count = 0;;}};;class T <<task>> {{;;e : ER;;}};;class I <<interrupt>> {{;;period = {period};;}}");
-    let machines = [("T", "[*] --> A;;A --> B : / e = twai_sem(S, 50);;B --> [*]"), ("I", "[*] --> Idle;;Idle --> Idle : / isig_sem(S)")];
+    let classes = |period| {
+        format!(
+            "class S <<semaphore>> {{;;count = 0;;}};;class T <<task>> {{;;e : ER;;}};;class I <<interrupt>> {{;;period = {period};;}}"
+        )
+    };
+    let machines = [
+        ("T", "[*] --> A;;A --> B : / e = twai_sem(S, 50);;B --> [*]"),
+        ("I", "[*] --> Idle;;Idle --> Idle : / isig_sem(S)"),
+    ];
     let items = "{ reachable = 'T@B' }, { reachable = 'T.e == E_TMOUT' }, { reachable = 'T@B && T.e == E_OK' }";
-    for (period, time, expected) in [(70, 50, ["holds", "holds", "unreachable"]), (30, 30, ["holds", "unreachable", "holds"]), (50, 50, ["holds"; 3])] {
+    for (period, time, expected) in [
+        (70, 50, ["holds", "holds", "unreachable"]),
+        (30, 30, ["holds", "unreachable", "holds"]),
+        (50, 50, ["holds"; 3]),
+    ] {
         let report = verify(&design(&classes(period), &machines), items);
         assert_eq!((outcomes(&report), time_of_witness(&report).as_i64()), (expected.to_vec(), Some(time)));
     }
@@ -42,24 +53,37 @@ fn after_takes_units() {
 fn an_alarm_fires_once_and_a_stopped_cyclic_handler_not_at_all() {
     let classes = "class G <<shared>> {;;rings : 0..9;;beats : 0..9;;};;class T <<task>>;;class A <<alarm>>;;class C <<cyclic>> {;;period = 4;;autostart = false;;}";
     let task = "[*] --> S;;S --> W : / sta_alm(A, 3); sta_cyc(C);;W --> X : / dly_tsk(10);;X --> [*] : / stp_cyc(C)";
-    let model = design(classes, &[("T", task), ("A", "[*] --> I;;I --> I : / rings++"), ("C", "[*] --> I;;I --> I : / beats++")]);
+    let model = design(
+        classes,
+        &[("T", task), ("A", "[*] --> I;;I --> I : / rings++"), ("C", "[*] --> I;;I --> I : / beats++")],
+    );
     assert_eq!(outcomes(&verify(&model, "{ ltl = '<> [] (rings == 1 && beats == 2)' }")), ["holds"]);
 }
 
 #[test]
 fn a_task_that_never_lets_time_pass_is_a_timelock() {
     let classes = "class T <<task>>;;class I <<interrupt>> {;;period = 5;;}";
-    let model = |state: &str| design(classes, &[("T", &format!("[*] --> A;;A --> A;;{state}")), ("I", "[*] --> Idle;;Idle --> Idle")]);
+    let model = |state: &str| {
+        design(classes, &[("T", &format!("[*] --> A;;A --> A;;{state}")), ("I", "[*] --> Idle;;Idle --> Idle")])
+    };
     assert_eq!(outcomes(&verify(&model(""), "{ check = 'assertions' }")), ["timelock"]);
     assert_eq!(outcomes(&verify(&model("A : duration = 1..2"), "{ check = 'assertions' }")), ["holds"]);
 }
 
 #[test]
 fn a_higher_level_preempts_a_handler_and_adds_to_its_time() {
-    let classes = |level| format!("class Slow <<interrupt>> {{;;period = 20;;level = 2;;}};;class Fast <<interrupt>> {{;;period = 20;;phase = 22;;level = {level};;}}");
-    let machines = [("Slow", "[*] --> Idle;;Idle --> Busy;;Busy : duration = 5..5;;Busy --> Idle"), ("Fast", "[*] --> Idle;;Idle --> Busy;;Busy : duration = 3..3;;Busy --> Idle")];
+    let classes = |level| {
+        format!(
+            "class Slow <<interrupt>> {{;;period = 20;;level = 2;;}};;class Fast <<interrupt>> {{;;period = 20;;phase = 22;;level = {level};;}}"
+        )
+    };
+    let machines = [
+        ("Slow", "[*] --> Idle;;Idle --> Busy;;Busy : duration = 5..5;;Busy --> Idle"),
+        ("Fast", "[*] --> Idle;;Idle --> Busy;;Busy : duration = 3..3;;Busy --> Idle"),
+    ];
     for (level, worst) in [(3, 8), (2, 5), (1, 5)] {
-        let report = verify(&design(&classes(level), &machines), "{ worst_case = { from = 'Slow@Busy', to = 'Slow@Idle' } }");
+        let report =
+            verify(&design(&classes(level), &machines), "{ worst_case = { from = 'Slow@Busy', to = 'Slow@Idle' } }");
         assert_eq!(report["items"][0]["worst_case"], worst, "level {level}");
     }
 }
@@ -74,10 +98,17 @@ fn a_response_that_may_never_come_has_no_worst_case() {
 
 #[test]
 fn a_timed_specification_refuses_a_late_answer() {
-    let specification = "[*] --> Idle;;Idle --> Asked : ask;;Asked --> Idle : answer;;Asked --> Idle : after(5) / assert(false)";
+    let specification =
+        "[*] --> Idle;;Idle --> Asked : ask;;Asked --> Idle : answer;;Asked --> Idle : after(5) / assert(false)";
     let item = "{ refines = 'Spec', visible = { ask = 'P@Busy', answer = 'P@Done' } }";
     for (delay, expected) in [(5, "holds"), (6, "refinement")] {
-        let model = design("", &[("P", &format!("[*] --> Idle;;Idle --> Busy : go;;Busy --> Done : after({delay});;Done --> Idle")), ("Spec", specification)]);
+        let model = design(
+            "",
+            &[
+                ("P", &format!("[*] --> Idle;;Idle --> Busy : go;;Busy --> Done : after({delay});;Done --> Idle")),
+                ("Spec", specification),
+            ],
+        );
         assert_eq!(outcomes(&verify(&model, item)), [expected]);
     }
 }
@@ -85,8 +116,12 @@ fn a_timed_specification_refuses_a_late_answer() {
 #[test]
 fn an_inbox_gives_a_task_triggers_and_the_inner_state_goes_first() {
     let classes = "enum Key {;;PLAY;;STOP;;};;class KEYS <<dataqueue>> {;;type = Key;;};;class Panel <<interrupt>>;;class T <<task>> {;;inbox = KEYS;;}";
-    let task = "[*] --> Off;;Off --> On : PLAY;;state On {;;[*] --> Playing;;Playing --> Paused : STOP;;};;On --> Off : STOP";
-    let model = design(classes, &[("T", task), ("Panel", "[*] --> I;;I --> I : / ipsnd_dtq(KEYS, PLAY);;I --> I : / ipsnd_dtq(KEYS, STOP)")]);
+    let task =
+        "[*] --> Off;;Off --> On : PLAY;;state On {;;[*] --> Playing;;Playing --> Paused : STOP;;};;On --> Off : STOP";
+    let model = design(
+        classes,
+        &[("T", task), ("Panel", "[*] --> I;;I --> I : / ipsnd_dtq(KEYS, PLAY);;I --> I : / ipsnd_dtq(KEYS, STOP)")],
+    );
     let items = "{ ltl = '[] (T@Playing -> T@Playing W T@Paused)' }, { ltl = '[] (T@Paused -> [] T@Paused)' }, { check = 'stuck' }";
     assert_eq!(outcomes(&verify(&model, items)), ["holds", "ltl", "holds"]);
 }
@@ -94,7 +129,8 @@ fn an_inbox_gives_a_task_triggers_and_the_inner_state_goes_first() {
 #[test]
 fn a_junction_is_judged_before_the_effect_and_a_choice_after_it() {
     for (kind, expected) in [("junction", ["holds", "unreachable"]), ("choice", ["unreachable", "holds"])] {
-        let machine = format!("state X <<{kind}>>;;[*] --> A;;A --> X : / n = 1;;X --> Before : [n == 0];;X --> After : [else]");
+        let machine =
+            format!("state X <<{kind}>>;;[*] --> A;;A --> X : / n = 1;;X --> Before : [n == 0];;X --> After : [else]");
         let model = design("class P {;;n : 0..1;;}", &[("P", &machine)]);
         assert_eq!(outcomes(&verify(&model, "{ reachable = 'P@Before' }, { reachable = 'P@After' }")), expected);
     }
@@ -113,17 +149,29 @@ fn actions_run_in_order_through_entry_and_exit_points_and_local_transitions() {
     let machine = "state S {;;state In <<entryPoint>>;;state Out <<exitPoint>>;;[*] --> Other;;In --> B : / log(3);;B --> Out : b / log(4);;};;\
                    S : entry / log(2);;S : exit / log(5);;[*] --> A;;A --> In : / log(1);;Out --> Z : / log(6);;S --> Other : <<local>> c / log(7)";
     let model = design("class P {;;n : 0..999999;;log(d : 0..9) / if (n < 99999) n = n * 10 + d;;}", &[("P", machine)]);
-    let items = "{ reachable = 'P@Z' }, { invariant = 'P@Z -> P.n == 123456' }, { reachable = 'P@Other && P.n == 1237' }";
+    let items =
+        "{ reachable = 'P@Z' }, { invariant = 'P@Z -> P.n == 123456' }, { reachable = 'P@Other && P.n == 1237' }";
     assert_eq!(outcomes(&verify(&model, items)), ["holds"; 3]);
 }
 
 #[test]
 fn races_finds_a_lost_update_that_a_cpu_lock_mends() {
     let classes = "class G <<shared>> {;;n : 0..2;;fired : bool;;};;class T <<task>>;;class I <<interrupt>>";
-    let model = |update: &str| design(classes, &[("T", &format!("[*] --> A;;A --> B : / {update};;B --> [*]")), ("I", "[*] --> I;;I --> I : [!fired] / n++; fired = true")]);
+    let model = |update: &str| {
+        design(
+            classes,
+            &[
+                ("T", &format!("[*] --> A;;A --> B : / {update};;B --> [*]")),
+                ("I", "[*] --> I;;I --> I : [!fired] / n++; fired = true"),
+            ],
+        )
+    };
     let items = "{ invariant = 'T@B && fired -> n == 2' }, { invariant = 'T@B && fired -> n == 2', races = true }";
     assert_eq!(outcomes(&verify(&model("n++"), &items.replace("' },", "', split = true },"))), ["holds", "invariant"]);
-    assert_eq!(outcomes(&verify(&model("loc_cpu(); n++; unl_cpu()"), &items.replace("' },", "', split = true },"))), ["holds", "holds"]);
+    assert_eq!(
+        outcomes(&verify(&model("loc_cpu(); n++; unl_cpu()"), &items.replace("' },", "', split = true },"))),
+        ["holds", "holds"]
+    );
 }
 
 /// Marwedel, Embedded System Design, section 4.2.
@@ -131,9 +179,16 @@ fn races_finds_a_lost_update_that_a_cpu_lock_mends() {
 fn nested_locks_deadlock_under_inheritance_and_not_under_ceilings() {
     for (protocol, expected) in [("none", "deadlock"), ("inherit", "deadlock"), ("ceiling;;ceiling = 1", "holds")] {
         let mutexes = ["A", "B"].map(|name| format!("class {name} <<mutex>> {{;;protocol = {protocol};;}};;")).concat();
-        let classes = format!("{mutexes}class High <<task>> {{;;autostart = false;;}};;class Low <<task>> {{;;priority = 2;;}}");
+        let classes =
+            format!("{mutexes}class High <<task>> {{;;autostart = false;;}};;class Low <<task>> {{;;priority = 2;;}}");
         let high = "[*] --> S;;S --> [*] : / loc_mtx(A); loc_mtx(B); unl_mtx(B); unl_mtx(A)";
         let low = "[*] --> S;;S --> [*] : / loc_mtx(B); act_tsk(High); loc_mtx(A); unl_mtx(A); unl_mtx(B)";
-        assert_eq!(outcomes(&verify(&design(&classes, &[("High", high), ("Low", low)]), "{ check = 'deadlock', split = true }")), [expected]);
+        assert_eq!(
+            outcomes(&verify(
+                &design(&classes, &[("High", high), ("Low", low)]),
+                "{ check = 'deadlock', split = true }"
+            )),
+            [expected]
+        );
     }
 }

@@ -158,7 +158,8 @@ impl<'a> Table<'a> {
                 // By now the nearer one's slot has arrived, and tells which key it will be compared with.
                 let near = inserter.hashes[index + LOOKAHEAD / 2];
                 let at = home(near, slots.len());
-                let number = slots[at..at + GROUP].iter().fold(u64::MAX, |least, slot| least.min(slot.load(Relaxed) ^ near));
+                let number =
+                    slots[at..at + GROUP].iter().fold(u64::MAX, |least, slot| least.min(slot.load(Relaxed) ^ near));
                 prefetch(&self.keys, select_unpredictable(number <= LOWER_HALF, number, 0) as usize * width);
             }
             inserter.numbers[index] = if Label(record[width]).has(Label::FAULT) {
@@ -296,7 +297,8 @@ impl Inserter {
         for (&[key, label], own) in records.iter().zip(hashes.iter_mut()) {
             // Each step is reversible and keeps 0 at 0, so distinct keys stay distinct and none looks empty.
             let hash = (key | HOLE).wrapping_mul(MULTIPLIER);
-            let hash = select_unpredictable(Label(label).has(Label::FAULT), 0, (hash ^ hash >> 32).wrapping_mul(MULTIPLIER));
+            let hash =
+                select_unpredictable(Label(label).has(Label::FAULT), 0, (hash ^ hash >> 32).wrapping_mul(MULTIPLIER));
             let seen = std::mem::replace(&mut recent[(hash >> 40) as usize & last], hash);
             *own = select_unpredictable(seen == hash, 0, hash);
         }
@@ -312,13 +314,16 @@ impl Inserter {
     /// Keeps those of the first `count` that are not in their home group, and counts them. It has no branch to
     /// mispredict, so the prefetches stay far enough ahead.
     fn drop_known(&mut self, slots: &[AtomicU64], count: usize) -> usize {
-        let (hashes, fresh, groups) = (&mut self.hashes[..count + LOOKAHEAD], &mut self.fresh[..count], slots.as_chunks::<GROUP>().0);
+        let (hashes, fresh, groups) =
+            (&mut self.hashes[..count + LOOKAHEAD], &mut self.fresh[..count], slots.as_chunks::<GROUP>().0);
         hashes[..count.min(LOOKAHEAD)].iter().for_each(|&hash| prefetch(slots, home(hash, slots.len())));
         let mut kept = 0;
         for index in 0..count {
             prefetch(slots, home(hashes[index + LOOKAHEAD], slots.len()));
             let (hash, key) = (hashes[index], fresh[index]);
-            let is_known = groups[home(hash, slots.len()) / GROUP].iter().fold(false, |found, slot| found | (slot.load(Relaxed) == hash));
+            let is_known = groups[home(hash, slots.len()) / GROUP]
+                .iter()
+                .fold(false, |found, slot| found | (slot.load(Relaxed) == hash));
             (hashes[kept], fresh[kept]) = (hash, key);
             kept += usize::from(!is_known);
         }
