@@ -23,7 +23,7 @@ mod types;
 
 use std::collections::HashMap;
 
-use crate::diagnostic::{Diagnostic, has_errors};
+use crate::diagnostic::Diagnostic;
 use crate::machine::{Goal, Machine};
 use crate::model::{Model, VertexIndex};
 pub use property::{GoalText, PropertyText};
@@ -76,10 +76,6 @@ pub fn compile<'m>(model: &'m Model, options: &Options) -> Compiler<'m> {
 }
 
 impl Compiler<'_> {
-    pub fn failed(&self) -> bool {
-        has_errors(&self.diagnostics)
-    }
-
     pub fn goal(&mut self, text: &GoalText) -> Result<Goal, Diagnostic> {
         self.unfolded = 0;
         self.resolve_goal(text)

@@ -19,7 +19,7 @@ mod values;
 
 use std::path::Path;
 
-pub use check::{Checked, Verdict};
+pub use check::Verdict;
 pub use replay::{Counterexample, Happening, Violation};
 pub use stepper::Stepper;
 pub use syntax::Assertion;

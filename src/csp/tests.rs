@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use super::check::Checked;
 use super::*;
 use crate::search::{Limits, Stop};
 

@@ -21,7 +21,7 @@ fn records(successors: &Successors, width: usize) -> Vec<(Vec<u64>, Label)> {
 fn assert_agreement(model: serde_json::Value) {
     let model = serde_json::from_value(model).unwrap();
     let compiler = compile(&model, &Options { split: true, ..Options::default() });
-    assert!(!compiler.failed(), "{:?}", compiler.diagnostics);
+    assert!(!crate::diagnostic::has_errors(&compiler.diagnostics), "{:?}", compiler.diagnostics);
     let lowered = lower(&compiler.machine, &[], crate::lower::Options { hurries_clock: true });
     let program = prepare(&lowered, Preserve::Runs).program;
     let [interpreted, native] =

@@ -2,14 +2,8 @@
 
 use super::Writer;
 use crate::itron::Parameter;
-use crate::lang::{BinaryOp, Interval};
+use crate::lang::{BinaryOp, Interval, quoted};
 use crate::machine::{Call, Expr, Flavour, Instance, Place, Probe, Stmt, Storage, Subject, VarId, instance_name};
-
-fn quoted(name: &str) -> String {
-    let is_identifier =
-        name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.starts_with(|c: char| c.is_ascii_digit());
-    if is_identifier { name.to_owned() } else { format!("\"{name}\"") }
-}
 
 impl Writer<'_> {
     pub fn variable(&mut self, variable: VarId) -> String {

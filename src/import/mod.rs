@@ -44,7 +44,7 @@ pub struct Imported {
 /// What a file holds.
 enum Found {
     Drawing(Box<Draft>),
-    Json(Result<Model, Vec<Diagnostic>>),
+    Json(Result<Box<Model>, Vec<Diagnostic>>),
 }
 
 pub fn read(path: &Path) -> Imported {
@@ -56,7 +56,7 @@ pub fn read(path: &Path) -> Imported {
             }
             build::build(*draft)
         }
-        Ok(Found::Json(Ok(model))) => (model, Vec::new()),
+        Ok(Found::Json(Ok(model))) => (*model, Vec::new()),
         Ok(Found::Json(Err(errors))) => (Model::default(), errors),
         Err(error) => (Model::default(), vec![error]),
     };
@@ -88,7 +88,7 @@ fn find(path: &Path, files: &mut Files) -> Result<Found, Diagnostic> {
             Ok(if tree.root().get("_type").is_some() {
                 drawing(staruml::read(tree.root()))
             } else {
-                Found::Json(json::read(&tree))
+                Found::Json(json::read(&tree).map(Box::new))
             })
         }
         Some('<') if path.extension().is_some_and(|end| end == "di" || end == "notation") && model_beside.is_file() => {

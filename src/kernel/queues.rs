@@ -87,31 +87,30 @@ impl Kernel<'_> {
     }
 
     /// The other tasks that may share the task's rank order in a queue, each with whether it does.
-    fn peers(&self, task: usize, queue: Queue) -> Vec<(&Task<'_>, Expr)> {
+    fn peers(&self, task: usize, queue: Queue) -> impl Iterator<Item = (&Task<'_>, Expr)> {
         let is_ranked = !matches!(queue, Queue::Sleep | Queue::Delay);
-        let others = self.tasks.iter().enumerate().filter(|(other, _)| is_ranked && *other != task);
-        let is_equal = |other: &Task<'_>| other.priority.is(self.tasks[task].priority).or(!self.is_by_priority(queue));
+        let others = self.tasks.iter().enumerate().filter(move |(other, _)| is_ranked && *other != task);
+        let is_equal = move |other: &Task<'_>| other.priority.is(self.tasks[task].priority).or(!self.is_by_priority(queue));
         others
-            .map(|(_, other)| (other, other.is_in(queue).and(is_equal(other))))
+            .map(move |(_, other)| (other, other.is_in(queue).and(is_equal(other))))
             .filter(|peer| !peer.1.is_false())
-            .collect()
     }
 
     /// Puts it last among its equals.
     pub(super) fn enqueue(&self, b: &mut Builder, task: usize, queue: Queue) {
-        let ahead = Expr::sum(self.peers(task, queue).into_iter().map(|peer| peer.1));
+        let ahead = Expr::sum(self.peers(task, queue).map(|peer| peer.1));
         if !ahead.is_false() {
             b.store(self.tasks[task].rank, ahead);
         }
     }
 
     pub(super) fn enqueue_first(&self, b: &mut Builder, task: usize, queue: Queue) {
-        let peers = self.peers(task, queue);
+        let peers: Vec<_> = self.peers(task, queue).collect();
         peers.iter().for_each(|(peer, is_peer)| b.store(peer.rank, (peer.rank.get() + is_peer).min(peers.len())));
     }
 
     pub(super) fn dequeue(&self, b: &mut Builder, task: usize, queue: Queue) {
-        let (rank, peers) = (self.tasks[task].rank, self.peers(task, queue));
+        let (rank, peers) = (self.tasks[task].rank, self.peers(task, queue).collect::<Vec<_>>());
         for (peer, is_peer) in &peers {
             b.store(peer.rank, peer.rank.get() - is_peer.and(peer.rank.get().gt(rank)));
         }
@@ -149,7 +148,7 @@ impl Kernel<'_> {
         }
         let key = |(number, task, is_there): &(usize, &Task<'_>, Expr)| {
             let priority = if self.is_by_priority(queue) { task.priority.get() } else { 0.into() };
-            let rank = if self.peers(*number, queue).is_empty() { 0.into() } else { task.rank.get() };
+            let rank = if self.peers(*number, queue).next().is_none() { 0.into() } else { task.rank.get() };
             is_there.select(rank.times(1 << 8) + (priority.times(1 << 16) + *number), LAST)
         };
         Expr::least(candidates.iter().map(key), LAST).bit_and(NOBODY)

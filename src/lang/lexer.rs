@@ -30,7 +30,7 @@ fn continues_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-pub fn is_identifier(name: &str) -> bool {
+fn is_identifier(name: &str) -> bool {
     name.chars().all(continues_word) && name.chars().next().is_some_and(|first| !first.is_ascii_digit())
 }
 

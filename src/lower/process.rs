@@ -5,7 +5,7 @@ use super::steps::Occasion;
 use super::{Design, FaultKind, Note, Object, StepFacts};
 use crate::lang::Interval;
 use crate::machine::{self, Class, Event, Instance, Machine, Process, Reception, SiteId, Visible};
-use crate::program::{Builder, Expr, Stmt, Temp, Var};
+use crate::program::{Builder, Expr, Temp, Var};
 use crate::search::Label;
 
 pub struct SignalQueue {

@@ -8,7 +8,7 @@ pub mod tests;
 mod vacuity;
 
 pub use automaton::{Automaton, Edge};
-pub use tableau::{TooLarge, translate};
+pub use tableau::translate;
 pub use vacuity::{Probe, ProbeKind, vacuity_probes};
 
 /// A formula over numbered propositions.

@@ -105,7 +105,7 @@ fn common_formulas_get_the_smallest_automata() {
 
 #[test]
 fn a_formula_with_too_many_conditions_is_refused() {
-    assert_eq!(translate(&all((0..65).map(recurring))), Err(TooLarge));
+    assert_eq!(translate(&all((0..65).map(recurring))), Err(super::tableau::TooLarge));
 }
 
 #[test]

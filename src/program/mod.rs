@@ -9,7 +9,7 @@ mod expr;
 mod narrow;
 mod simplify;
 
-pub use access::{Access, Cell};
+pub use access::Access;
 pub use builder::Builder;
 pub use expr::{Expr, Kind, Temp, Var};
 pub use narrow::narrow;

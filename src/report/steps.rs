@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::{BAD, BOLD, DIM, DOUBTFUL, table};
 use crate::results::{Snapshot, Step, TaskStatus, Trace};
+use crate::trace::CLOCK;
 
 /// Of a longer trace, the terminal gets the first and the last half of so many.
 const MOST_STEPS: usize = 200;
@@ -44,6 +45,8 @@ pub fn changes(step: &Step, before: &Snapshot) -> Vec<String> {
 
 pub fn steps(trace: &Trace) -> String {
     let (mut rows, count) = (Vec::new(), trace.steps.len());
+    // Ticks in a row are shown as one.
+    let mut first_tick = None;
     let remark = |text: &str| {
         vec![(DIM, String::new()), (DIM, String::new()), (DIM, String::new()), (DOUBTFUL, text.to_owned())]
     };
@@ -58,6 +61,12 @@ pub fn steps(trace: &Trace) -> String {
             );
             continue;
         }
+        let is_tick = |position: usize| trace.steps.get(position).is_some_and(|step| step.object == CLOCK && step.seen.is_empty());
+        if is_tick(position) && is_tick(position + 1) && trace.cycle_start != Some(position + 1) {
+            first_tick.get_or_insert(position);
+            continue;
+        }
+        let summary = first_tick.take().and_then(|first| Some(step.after.time? - trace.after(first).time?));
         let effects = changes(step, trace.after(position))
             .into_iter()
             .chain(step.fault.iter().map(|fault| fault.message.clone()));
@@ -65,7 +74,7 @@ pub fn steps(trace: &Trace) -> String {
             (DIM, (position + 1).to_string()),
             (DIM, step.after.time.map(|time| format!("t={time}")).unwrap_or_default()),
             (BOLD, step.object.clone()),
-            (Style::new(), step.summary.clone()),
+            (Style::new(), summary.map_or(step.summary.clone(), |ticks| format!("{ticks} ticks pass"))),
             (if step.fault.is_some() { BAD } else { Style::new() }, effects.collect::<Vec<_>>().join("; ")),
         ]);
     }

@@ -95,8 +95,8 @@ impl Native {
             match unit {
                 // SAFETY: every function is defined with three word-sized parameters and one result, in the C convention.
                 Unit::Parts(_) => native.parts.push(unsafe { std::mem::transmute::<*const u8, Part>(code) }),
-                // SAFETY: as above.
                 Unit::Proposition(_) => {
+                    // SAFETY: as above.
                     native.propositions.push(unsafe { std::mem::transmute::<*const u8, Proposition>(code) })
                 }
                 Unit::Procedure(_) => {}

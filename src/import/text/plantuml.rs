@@ -44,7 +44,7 @@ struct Preprocessor<'a> {
     included: HashSet<PathBuf>,
 }
 
-pub fn blocks(source: &Source, files: &mut Files, draft: &mut Draft) -> Result<Vec<Block>, Diagnostic> {
+pub(super) fn blocks(source: &Source, files: &mut Files, draft: &mut Draft) -> Result<Vec<Block>, Diagnostic> {
     let (blocks, macros, conditions, included) = Default::default();
     let mut reader = Preprocessor { files, draft, blocks, is_open: false, macros, conditions, included };
     reader.file(source, 0)?;

@@ -25,8 +25,8 @@ pub struct Tree<'a> {
 }
 
 struct Entry<'a> {
+    full_tag: &'a str,
     tag: &'a str,
-    local_tag: &'a str,
     attributes: Vec<(&'a str, Cow<'a, str>)>,
     text: Cow<'a, str>,
     offset: u32,
@@ -47,8 +47,8 @@ impl<'a> Tree<'a> {
         let (index, parent) = (self.entries.len() as u32, self.open.last().copied().unwrap_or(0));
         let text = Cow::Borrowed("");
         self.entries.push(Entry {
-            tag,
-            local_tag: local(tag),
+            full_tag: tag,
+            tag: local(tag),
             attributes: Vec::new(),
             text,
             offset: offset as u32,
@@ -88,7 +88,7 @@ impl<'a> Tree<'a> {
     pub fn finish(self) -> Result<Self, Diagnostic> {
         let end = self.source.text.trim_end().len();
         let message = match self.open.last() {
-            Some(&index) => format!("the file ends inside `{}`", self.entries[index as usize].tag),
+            Some(&index) => format!("the file ends inside `{}`", self.entries[index as usize].full_tag),
             None if self.entries.is_empty() => "the file has no elements".to_owned(),
             None => return Ok(self),
         };
@@ -121,11 +121,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn full_tag(self) -> &'a str {
-        self.entry().tag
+        self.entry().full_tag
     }
 
     pub fn tag(self) -> &'a str {
-        self.entry().local_tag
+        self.entry().tag
     }
 
     pub fn text(self) -> &'a str {

@@ -79,7 +79,7 @@ fn state(svg: &mut Svg, sheet: &Sheet, shape: &Shape, marks: &Marks) {
     if !is_plain && top < floor {
         svg.line("rule", &[at(bounds.x, top), at(bounds.right(), top)], 0.0);
     }
-    top += ((floor - top - rows_left as f64 * LINE) / 2.0).max(0.0).min(2.0) + 1.0;
+    top += ((floor - top - rows_left as f64 * LINE) / 2.0).clamp(0.0, 2.0) + 1.0;
     let room = bounds.width - 12.0;
     let mut wanted: usize = shape.compartment.iter().map(|(row, _)| text::wrapped(row, room).len().min(8)).sum();
     for (position, (row, transition)) in shape.compartment.iter().enumerate() {
