@@ -90,10 +90,9 @@ impl Kernel<'_> {
     fn peers(&self, task: usize, queue: Queue) -> impl Iterator<Item = (&Task<'_>, Expr)> {
         let is_ranked = !matches!(queue, Queue::Sleep | Queue::Delay);
         let others = self.tasks.iter().enumerate().filter(move |(other, _)| is_ranked && *other != task);
-        let is_equal = move |other: &Task<'_>| other.priority.is(self.tasks[task].priority).or(!self.is_by_priority(queue));
-        others
-            .map(move |(_, other)| (other, other.is_in(queue).and(is_equal(other))))
-            .filter(|peer| !peer.1.is_false())
+        let is_equal =
+            move |other: &Task<'_>| other.priority.is(self.tasks[task].priority).or(!self.is_by_priority(queue));
+        others.map(move |(_, other)| (other, other.is_in(queue).and(is_equal(other)))).filter(|peer| !peer.1.is_false())
     }
 
     /// Puts it last among its equals.

@@ -10,7 +10,7 @@ mod tests;
 
 pub use expression::{Expr, ExprKind, Name, Temporal, parse_expression, parse_property, parse_range};
 pub use interval::Interval;
-pub use lexer::{quoted};
+pub use lexer::quoted;
 pub use operator::{BinaryOp, UnaryOp};
 pub use statement::{Stmt, StmtKind, Trigger, parse_action, parse_triggers};
 

@@ -54,7 +54,9 @@ fn item(steps: usize) -> Value {
 fn html(model: &Model, items: Value) -> String {
     let compiled = compile(model, &Options::default());
     let report = Report::new(compiled.diagnostics.clone(), serde_json::from_value(items).unwrap());
-    page(HOSTILE, &Design::new(model), &report, &|_| (!crate::diagnostic::has_errors(&compiled.diagnostics)).then(|| Relations::new(&compiled.machine)))
+    page(HOSTILE, &Design::new(model), &report, &|_| {
+        (!crate::diagnostic::has_errors(&compiled.diagnostics)).then(|| Relations::new(&compiled.machine))
+    })
 }
 
 /// Also checks that nothing was fetched or refused, and that the console stayed silent.

@@ -61,7 +61,9 @@ pub fn steps(trace: &Trace) -> String {
             );
             continue;
         }
-        let is_tick = |position: usize| trace.steps.get(position).is_some_and(|step| step.object == CLOCK && step.seen.is_empty());
+        let is_tick = |position: usize| {
+            trace.steps.get(position).is_some_and(|step| step.object == CLOCK && step.seen.is_empty())
+        };
         if is_tick(position) && is_tick(position + 1) && trace.cycle_start != Some(position + 1) {
             first_tick.get_or_insert(position);
             continue;

@@ -6,5 +6,5 @@ mod snapshot;
 mod tell;
 
 pub use cause::{blocked_cause, cycle_cause, listed, timelock_cause};
-pub use tell::CLOCK;
 pub use replay::{Replayer, Run, Taken};
+pub use tell::CLOCK;

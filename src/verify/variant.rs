@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::compile::{Compiler, compile};
-use crate::diagnostic::{Diagnostic, Location, has_errors};
+use crate::diagnostic::{Diagnostic, Location, Severity, has_errors};
 use crate::machine::{Goal, Machine};
 use crate::project::{Item, Options, Project, set_constants};
 
@@ -24,6 +24,13 @@ fn compile_with(
     let mut diagnostics = project.warnings.clone();
     if !options.constants.is_empty() {
         diagnostics.extend(set_constants(model.to_mut(), &options.constants, location));
+    }
+    // The importer reads a submachine that contains itself as prose, which only `abstract` accepts.
+    if let Some(recursion) =
+        diagnostics.iter_mut().find(|found| found.code == "import::recursive" && options.r#abstract != Some(true))
+    {
+        recursion.severity = Severity::Error;
+        return Variant { machine: Machine::default(), goals: Vec::new(), diagnostics };
     }
     let mut compiler = compile(&model, &options.for_compiler());
     // Only a breach of the rule leaves a machine against which a property can be checked.

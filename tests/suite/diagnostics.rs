@@ -33,6 +33,7 @@ fn bad_models_are_refused_with_a_place() {
         (entities.to_owned(), "import::"),
         ("@startuml\nclass A\n@enduml".to_owned(), "import::no-machine"),
         ("@startuml A\nstate Off\nOff --> On\n@enduml".to_owned(), "model::no-initial"),
+        ("@startuml M\n[*] --> A\nA : include / M\n@enduml".to_owned(), "import::recursive"),
         (with_effect("count = S"), "text::type"),
         (with_effect("wai_sem(count)"), "text::type"),
         (with_effect("count = = 1"), "text::syntax"),

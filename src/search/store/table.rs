@@ -121,7 +121,15 @@ impl<'a> Table<'a> {
     fn insert_inline(&self, records: &[u64], inserter: &mut Inserter) -> Result<(), Full> {
         let slots = &self.slots[..];
         let count = inserter.sift(records, slots.len() > RECENT);
-        for index in 0..inserter.drop_known(slots, count) {
+        let count = inserter.drop_known(slots, count);
+        // The probes of a key whose group is full go on in the next cache line, which has not been fetched.
+        let prefetch_overflow = |hash: u64| {
+            let at = home(hash, slots.len());
+            prefetch(slots, select_unpredictable(slots[at + GROUP - 1].load(Relaxed) == 0, at, at + 2 * GROUP));
+        };
+        inserter.hashes[..count.min(LOOKAHEAD)].iter().copied().for_each(prefetch_overflow);
+        for index in 0..count {
+            prefetch_overflow(inserter.hashes[(index + LOOKAHEAD).min(count - 1)]);
             let hash = inserter.hashes[index];
             let mut at = home(hash, slots.len());
             loop {
