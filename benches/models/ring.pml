@@ -1,7 +1,7 @@
 /* ring.puml for SPIN, with the xr and xs hints that its partial-order reduction needs. */
 #define N 8
 #define TOKENS 5
-#define V 6
+#define V 10
 
 chan queue[N] = [TOKENS] of { byte };
 
@@ -14,7 +14,7 @@ proctype Station(byte id; chan in, out)
   :: in?held;
      if
      :: held = (held + id) % V
-     :: d_step { id == 0 -> held = (held + 1) % V }
+     :: d_step { id == 0 && held != 1 -> held = (held + 1) % V }
      fi;
      atomic { out!held; held = 0 }
   od

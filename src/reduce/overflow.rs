@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::cycles::edges;
+use super::cycles::{Node, edges};
 use super::order::Footprint;
 use crate::lower::{Lowered, Note};
 use crate::program::{Program, Stmt, visit};
@@ -32,6 +32,22 @@ impl Counter<'_, '_> {
     }
 }
 
+/// Where each object may be at the start.
+fn first_nodes(lowered: &Lowered<'_>) -> Vec<Node> {
+    let objects = lowered.design.objects.iter();
+    let actor_of: HashMap<usize, usize> =
+        objects.map(|object| (lowered.design.control(object).id, object.actor)).collect();
+    let mut nodes = Vec::new();
+    lowered.program.visit_reached(&lowered.program.start, &mut |stmt| {
+        if let Stmt::Store(variable, _, value) = stmt {
+            nodes.extend(actor_of.get(variable).copied().zip(value.constant()));
+        }
+    });
+    let unmoved: Vec<Node> =
+        actor_of.values().filter(|&&actor| nodes.iter().all(|node| node.0 != actor)).map(|&actor| (actor, 0)).collect();
+    [nodes, unmoved].concat()
+}
+
 /// The most signals that can be queued at once, if that is known.
 pub fn most_queued(lowered: &Lowered<'_>, program: &Program, steps: &[Footprint<'_>]) -> Option<i64> {
     let (mut counter, mut arrows) = (Counter { lowered, of_procedures: HashMap::new() }, Vec::new());
@@ -54,15 +70,17 @@ pub fn most_queued(lowered: &Lowered<'_>, program: &Program, steps: &[Footprint<
         });
     }
     // The heaviest path to each node, by Bellman and Ford. Only a cycle that adds signals keeps it growing.
-    let mut added: HashMap<(usize, i64), i64> = HashMap::new();
+    let mut added: HashMap<Node, i64> = first_nodes(lowered).into_iter().map(|node| (node, 0)).collect();
     let longest_path =
         lowered.design.objects.iter().map(|object| lowered.design.control(object).range.high + 1).max()?;
     for _ in 0..=longest_path.min(64) {
         let mut has_grown = false;
         for &((source, target), weight) in &arrows {
-            let reached = added.get(&source).unwrap_or(&0) + weight;
-            if reached > *added.get(&target).unwrap_or(&0) {
-                has_grown = added.insert(target, reached) != Some(reached);
+            if let Some(reached) = added.get(&source).map(|before| before + weight)
+                && added.get(&target).is_none_or(|&known| reached > known)
+            {
+                added.insert(target, reached);
+                has_grown = true;
             }
         }
         if !has_grown {

@@ -102,6 +102,24 @@ fn a_limit_makes_an_item_inconclusive() {
 }
 
 #[test]
+fn tokens_on_a_ring_are_passed_in_one_order_only_while_the_queues_can_hold_them_all() {
+    let ring = std::fs::read_to_string(crate::support::root().join("benches/models/ring.puml")).unwrap();
+    let flags = ["--check", "deadlock", "--set", "V=2", "--set", "TOKENS=3"];
+    let states = |more: &[&str]| check(&ring, "", &[&flags[..], more].concat())["items"][0]["states"].as_u64().unwrap();
+    assert!(states(&[]) * 5 < states(&["--no-reduction"]));
+    assert_eq!(
+        outcomes(&check(
+            &ring
+                .replace("queue = TOKENS", "queue = 2")
+                .replace("> 2) send token(0) to Station[0]", "> 2) send token(0) to Station[4]"),
+            "",
+            &flags
+        )),
+        ["queue-overflow"]
+    );
+}
+
+#[test]
 fn taking_a_signal_early_does_not_hide_an_overflow() {
     let model = "@startuml\nclass R {\nqueue = 1\n}\n@enduml\n@startuml R\n[*] --> A\nA --> B : m\nB --> C : m\n@enduml\n\
                  @startuml S\n[*] --> A\nA --> B : / send m to R\nB --> C : / send m to R\n@enduml";
