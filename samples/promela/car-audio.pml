@@ -348,9 +348,9 @@ proctype p_Panel() provided (mover || (!ended)) {
                 v_Panel_ercd = 0;
                 v_Panel_state = S_Panel_Idle;
             };
-        ::  /* Idle -> Idle [marked < 2] / press(marked + 1) */
+        ::  /* Idle -> Idle [marked < MARKS] / press(marked + 1) */
             d_step {
-                interruptible && v_Panel_state == S_Panel_Idle && v_marked < 2 ->
+                interruptible && v_Panel_state == S_Panel_Idle && v_marked < 1 ->
                 mover = ACTOR_Panel;
                 enter_handler();
                 if

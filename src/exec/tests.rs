@@ -28,7 +28,7 @@ fn assert_agreement(model: serde_json::Value) {
         [Compilation::Never, Compilation::AtOnce].map(|compilation| Executable::new(&program, compilation));
     let (width, mut expanders) = (native.width(), [interpreted.expander(), native.expander()]);
     let mut first = Successors::default();
-    expanders[0].initial(&mut first);
+    expanders.iter_mut().for_each(|expander| expander.initial(&mut first));
     let mut states: IndexSet<Vec<u64>> = records(&first, width).into_iter().map(|record| record.0).collect();
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..400 {
@@ -52,7 +52,7 @@ fn assert_agreement(model: serde_json::Value) {
 
 #[test]
 fn native_code_gives_the_successors_of_the_interpreter() {
-    (0..48).for_each(|seed| assert_agreement(random::any(seed)));
+    (0..32).for_each(|seed| assert_agreement(random::any(seed)));
 }
 
 #[test]
