@@ -27,6 +27,7 @@ mod lang;
 mod lower;
 mod ltl;
 mod machine;
+mod memory;
 mod model;
 mod monitor;
 mod page;
@@ -38,6 +39,7 @@ mod reduce;
 mod report;
 mod results;
 mod search;
+mod simulate;
 mod trace;
 mod verify;
 
@@ -49,7 +51,7 @@ pub use cli::main as run_command_line;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
 pub use project::Project;
 pub use results::{
-    Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Snapshot, Step, TaskState, TaskStatus,
+    Edit, Since, Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Snapshot, Step, TaskState, TaskStatus,
     Trace, Verdict, Violation,
 };
 

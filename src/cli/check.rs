@@ -5,7 +5,8 @@ use clap::Args;
 use super::flags::{Design, Selection};
 use super::{Status, output, page, progress};
 use crate::diagnostic::Diagnostic;
-use crate::project::{Item, Options, Project};
+use crate::memory::Memory;
+use crate::project::{Engine, Item, Options, Project, project_file};
 use crate::results::Report;
 use crate::verify::{Control, verify, verify_script};
 
@@ -20,6 +21,18 @@ pub struct Arguments {
     /// Files that replace the Promela templates, for `--engine spin`
     #[arg(long, value_name = "DIR", help_heading = "Search")]
     templates: Option<std::path::PathBuf>,
+    /// Search again for the items whose results are remembered
+    #[arg(long, help_heading = "Search")]
+    fresh: bool,
+    /// Check again whenever a file of the design is saved
+    #[arg(long, conflicts_with_all = ["hosts", "open"], help_heading = "Search")]
+    watch: bool,
+    /// Hunt for failures by random walks, which never show that there is none
+    #[arg(long, conflicts_with_all = ["hosts", "checkpoint"], help_heading = "Large searches")]
+    random: bool,
+    /// Decides the walks
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "random", help_heading = "Large searches")]
+    seed: u64,
     /// Print one JSON document
     #[arg(long, help_heading = "Output")]
     json: bool,
@@ -28,6 +41,8 @@ pub struct Arguments {
     traces: bool,
     #[command(flatten)]
     page: page::Arguments,
+    #[command(flatten)]
+    exports: super::exports::Exports,
 }
 
 /// A report, and what it is about.
@@ -39,8 +54,12 @@ pub struct Checked {
 }
 
 impl Checked {
+    pub fn item(&self, name: &str) -> Option<&Item> {
+        self.items.iter().find(|own| own.name == name)
+    }
+
     pub fn options_of(&self, item: &str) -> Option<&Options> {
-        self.items.iter().find(|own| own.name == item).map(|own| &own.options)
+        self.item(item).map(|own| &own.options)
     }
 }
 
@@ -55,8 +74,20 @@ pub fn check(selection: &Selection, design: &Design, more: Option<&Arguments>) -
             items = selection.items(project, design)?;
             let cluster = more.map(|more| more.spread.cluster(&items)).transpose()?.flatten();
             let templates = more.and_then(|more| more.templates.as_deref());
+            let seed = more.filter(|more| more.random).map(|more| more.seed);
+            if seed.is_some() && items.iter().any(|item| item.options.engine.is_some_and(|own| own != Engine::Builtin)) {
+                return Err(vec![Diagnostic::error("cli::usage", "`--random` goes only with the built-in engine")]);
+            }
+            // The processes of a cluster must all search for the same items.
+            let remembers = more.is_some() && cluster.is_none() && seed.is_none();
+            let file = project_file(&design.path).filter(|_| remembers);
+            let memory = file.and_then(|file| Memory::beside(&file, project, &selection.options(design), templates));
             Ok(progress::while_watching(|control| {
-                verify(project, &items, Control { cluster: cluster.as_ref(), templates, ..control })
+                let control = Control { cluster: cluster.as_ref(), templates, seed, ..control };
+                match memory {
+                    Some(memory) => memory.verify(&items, more.is_some_and(|more| more.fresh), control),
+                    None => verify(project, &items, control),
+                }
             }))
         })
     };
@@ -64,12 +95,17 @@ pub fn check(selection: &Selection, design: &Design, more: Option<&Arguments>) -
 }
 
 pub fn run(arguments: &Arguments) -> Status {
+    Ok(if arguments.watch { super::watch::watch(&arguments.design, || run_once(arguments)) } else { run_once(arguments) })
+}
+
+fn run_once(arguments: &Arguments) -> u8 {
     let Arguments { selection, design, page, .. } = arguments;
     let checked = check(selection, design, Some(arguments));
     let failure = page.write(&design.path, &design.options(), &checked).err();
+    let failures = arguments.exports.write(&design.path, &checked);
     let mut report = checked.report;
-    report.diagnostics.extend(failure);
-    Ok(output::report(&report, arguments.json, arguments.traces || report.items.len() == 1))
+    report.diagnostics.extend(failure.into_iter().chain(failures));
+    output::report(&report, arguments.json, arguments.traces || report.items.len() == 1)
 }
 
 fn check_script(selection: &Selection, design: &Design, more: Option<&Arguments>) -> Result<Report, Vec<Diagnostic>> {
@@ -78,7 +114,7 @@ fn check_script(selection: &Selection, design: &Design, more: Option<&Arguments>
     if !selection.own_entries().is_empty()
         || design.options() != Default::default()
         || options.engine.is_some()
-        || more.is_some_and(|more| more.spread.is_given())
+        || more.is_some_and(|more| more.spread.is_given() || more.random)
     {
         return refuse(
             "a CSP script is checked for its own assertions, by the built-in engine; flags about items and designs do not apply",

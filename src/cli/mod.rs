@@ -2,7 +2,15 @@
 
 mod check;
 mod cluster;
+mod exports;
+mod fields;
 mod flags;
+mod graph;
+mod init;
+mod simulate;
+mod item;
+mod manual;
+mod watch;
 mod model;
 mod monitor;
 mod output;
@@ -36,8 +44,16 @@ struct Cli {
 enum Command {
     /// Verify a model, a project, or a Timed CSP script
     Check(Box<check::Arguments>),
+    /// Write a commented uml2check.toml for a model
+    Init(init::Arguments),
+    /// Add, list, show, change, rename or remove the project's items
+    Item(Box<item::Arguments>),
     /// Check the state-generation rule and look for slips, without searching
     Lint(model::LintArguments),
+    /// Step through a design or a CSP process: by hand, at random, or along a saved trace
+    Simulate(Box<simulate::Arguments>),
+    /// Write the reachable states as DOT or JSON
+    Graph(graph::Arguments),
     /// Print the model as JSON
     Import(model::ImportArguments),
     /// Print the model as JSON, with the states that the rule asks for generated
@@ -50,12 +66,25 @@ enum Command {
     Render(Box<render::RenderArguments>),
     /// Copy the model's own files with a trace coloured and numbered
     Annotate(Box<render::AnnotateArguments>),
+    /// Say what a diagnostic means, and how to mend it
+    Explain(manual::ExplainArguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::CompletionsArguments),
+    /// Print the man page
+    Man(manual::ManArguments),
 }
 
 impl Command {
     fn run(self) -> Status {
         match self {
             Self::Check(arguments) => check::run(&arguments),
+            Self::Init(arguments) => init::run(&arguments),
+            Self::Item(arguments) => item::run(&arguments),
+            Self::Explain(arguments) => manual::explain(&arguments),
+            Self::Completions(arguments) => manual::completions(&arguments),
+            Self::Man(arguments) => manual::man(&arguments),
+            Self::Simulate(arguments) => simulate::run(&arguments),
+            Self::Graph(arguments) => graph::run(&arguments),
             Self::Lint(arguments) => model::lint(&arguments),
             Self::Import(arguments) => model::import(&arguments),
             Self::Promela(arguments) => promela::run(&arguments),

@@ -44,6 +44,10 @@ pub fn save(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<(), Diagnos
         std::fs::create_dir_all(folder)?;
         let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
         file.write_all(bytes)?;
+        if let Ok(old) = target.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+            file.as_file().sync_all()?;
+        }
         file.persist(&target).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|error| unwritable(path, &error))

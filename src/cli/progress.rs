@@ -28,6 +28,10 @@ fn show(statistics: &Statistics) {
     }
 }
 
+pub fn was_interrupted() -> bool {
+    INTERRUPTED.load(Relaxed)
+}
+
 /// The first Ctrl-C during `work` ends its searches as inconclusive; the second ends the program.
 pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
     static HANDLER: Once = Once::new();

@@ -4,9 +4,11 @@ use super::Compiler;
 use super::scope::{Context, Resolved, Scope, Symbol, TYPE, UNKNOWN_NAME};
 use super::types::builtin_type;
 use crate::lang::{self, BinaryOp, ExprKind, Interval, Name, Span};
-use crate::machine::{Expr, Flavour, Instance, Place, Probe, Storage, VarId};
+use crate::itron::Operation;
+use crate::model::KernelKind;
+use crate::machine::{Channel, Traffic, Expr, Flavour, Instance, Place, Probe, Storage, VarId};
 
-const PROBES: [(&str, Probe); 8] = [
+const PROBES: [(&str, Probe); 9] = [
     ("running", Probe::Running),
     ("ready", Probe::Ready),
     ("waiting", Probe::Waiting),
@@ -15,7 +17,11 @@ const PROBES: [(&str, Probe); 8] = [
     ("priority", Probe::Priority),
     ("count", Probe::Count),
     ("waiters", Probe::Waiters),
+    ("inverted", Probe::Inverted),
 ];
+
+const TRAFFIC: [(&str, Traffic); 3] =
+    [("dropped", Traffic::Dropped), ("overtaken", Traffic::Overtaken), ("tracked", Traffic::Tracked)];
 
 /// `name` or `name[index]`
 pub(super) fn split_index(expr: &lang::Expr) -> (&lang::Expr, Option<&lang::Expr>) {
@@ -285,6 +291,10 @@ impl Compiler<'_> {
         let refuse = |message: String| Err(scope.error(TYPE, span, message));
         let text = name.text.as_str();
         let probe = PROBES.iter().find(|entry| entry.0 == text).map(|entry| entry.1);
+        let is_item = scope.context == Context::Property && scope.class.is_none();
+        if let (Some(&(_, traffic)), true) = (TRAFFIC.iter().find(|entry| entry.0 == text), is_item) {
+            return Ok(Expr::Traffic(traffic, self.channel(arguments, span, scope)?));
+        }
         let observes = probe.is_some() || matches!(text, "idle" | "entered");
         match (text, probe, arguments) {
             ("any", ..) => refuse("`any` stands alone on the right of `=`, as in `x = any(0..3)`".into()),
@@ -304,6 +314,9 @@ impl Compiler<'_> {
                 Ok(Expr::Probe(probe, self.kernel_object(object, scope)?))
             }
             (_, Some(probe), [task]) => match self.observed_object(task, scope)? {
+                object if probe == Probe::Inverted && !(is_item && self.locks_a_mutex(object.of)) => refuse(
+                    "`inverted` stands in an item, and asks about a task that locks a mutex; a semaphore has no owner".into(),
+                ),
                 object if self.machine.classes[object.of].task().is_some() => Ok(Expr::Probe(probe, object)),
                 _ => refuse(format!("`{text}` asks about a task")),
             },
@@ -314,6 +327,26 @@ impl Compiler<'_> {
                 let known = PROBES.iter().map(|entry| entry.0).chain(["idle", "entered", "any"]);
                 let known = known.chain(crate::itron::SERVICES.iter().map(|service| service.name));
                 Err(scope.error(UNKNOWN_NAME, &name.span, format!("unknown function `{text}`")).suggesting(text, known))
+            }
+        }
+    }
+
+    fn locks_a_mutex(&self, class: usize) -> bool {
+        self.machine.all_calls().iter().any(|(own, call)| *own == class && call.service.operation == Operation::Lock)
+    }
+
+    fn channel(&mut self, arguments: &[lang::Expr], span: &Span, scope: &Scope) -> Resolved<Channel> {
+        let refuse = || scope.error(TYPE, span, "expected the name of a mailbox, a data queue or a signal, without an index");
+        let [lang::Expr { kind: ExprKind::Name(name), span }] = arguments else { return Err(refuse()) };
+        let kernel = self.machine.kernel.iter().position(|object| object.name == *name);
+        match (kernel.map(|object| (object, self.machine.kernel[object].kind)), self.signals.get(name)) {
+            (Some((object, KernelKind::Mailbox | KernelKind::Dataqueue)), _) => Ok(Channel::Kernel(object)),
+            (Some(_), None) => Err(refuse()),
+            (_, Some(&signal)) => Ok(Channel::Signal(signal)),
+            (None, None) => {
+                let known = self.machine.kernel.iter().map(|object| &object.name).chain(self.signals.keys());
+                let error = scope.error(UNKNOWN_NAME, span, format!("there is no mailbox, data queue or signal `{name}`"));
+                Err(error.suggesting(name, known.map(String::as_str)))
             }
         }
     }

@@ -38,6 +38,7 @@ impl Compiler<'_> {
         if let Some(inbox) = &drawn.inbox.as_ref().filter(|_| self.machine.classes[class].task().is_some()) {
             let resolved = self.inbox(&Scope::new(&site, inbox, Context::Action, Some(class)));
             chart.inbox = self.recover(resolved);
+            self.machine.inboxes.extend(chart.inbox.iter().map(|inbox| (class, inbox.0.of)));
         }
         if !drawn.states.is_empty() || drawn.regions.is_empty() {
             chart.top = vec![self.add_region(&mut chart, None, &drawn.states, &drawn.initial, site.clone())];

@@ -89,6 +89,7 @@ impl Writer<'_> {
                 format!("{}({})", format!("{probe:?}").to_lowercase(), self.kernel_object(object))
             }
             Expr::Probe(probe, task) => format!("{}({})", format!("{probe:?}").to_lowercase(), self.object(task)),
+            Expr::Traffic(..) => unreachable!("only an item asks about messages"),
             Expr::Idle => "idle()".to_owned(),
         }
     }

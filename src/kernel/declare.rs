@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{FIRST_WAIT, HandlerTimer, Kernel, Object, Queue, RESULTS, Task, Wait};
+use super::{FIRST_WAIT, HandlerTimer, Kernel, Object, Queue, RESULTS, Task, Tracker, Wait};
 use crate::itron::{Operation, Waiting};
 use crate::lang::Interval;
 use crate::machine::{Call, KernelObject, Machine, Subject, instance_name};
@@ -11,7 +11,7 @@ use crate::program::Builder;
 
 impl<'m> Kernel<'m> {
     /// One tick of the program's clock stands for `grain` of the design's.
-    pub fn new(b: &mut Builder, machine: &'m Machine, grain: i64) -> Self {
+    pub fn new(b: &mut Builder, machine: &'m Machine, grain: i64, trackers: Vec<Tracker>) -> Self {
         let (mut objects, mut first_object) = (Vec::new(), Vec::new());
         for declared in &machine.kernel {
             first_object.push(objects.len());
@@ -26,6 +26,8 @@ impl<'m> Kernel<'m> {
             timers: HashMap::new(),
             cpu_locked: b.counter(machine.calls(Operation::LockCpu)),
             interrupted: b.temp(Interval::new(0, 255)),
+            is_serving: b.counter(!trackers.is_empty()),
+            trackers,
             refresh: (has_protocol && machine.calls(Operation::Lock)).then(|| b.declare()),
             repositioned: b.temp(Interval::new(0, 255)),
         };

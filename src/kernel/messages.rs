@@ -1,6 +1,6 @@
 //! Data queues and mailboxes.
 
-use super::{Kernel, Object, Queue, Request};
+use super::{Kernel, Object, Queue, Request, WITH_SENDER};
 use crate::itron::{E_ILUSE, E_NOMEM, E_OK, E_PAR, Operation};
 use crate::lang::Interval;
 use crate::model::Order;
@@ -16,8 +16,8 @@ impl Object<'_> {
         b.add(self.count, 1);
     }
 
-    /// Behind all values of the same or a higher priority.
-    fn insert(&self, b: &mut Builder, value: &Expr, priority: &Expr) {
+    /// Behind all values of the same or a higher priority. Gives its position.
+    fn insert(&self, b: &mut Builder, value: &Expr, priority: &Expr) -> Expr {
         let position = b.temp_from(Interval::below(self.values.length), self.count);
         let before = (position.get() - 1).confined(position.range);
         b.repeat_while(position.get().and(self.priorities.at(&before).gt(priority)), |b| {
@@ -27,6 +27,7 @@ impl Object<'_> {
         b.store_at(self.values, position, value);
         b.store_at(self.priorities, position, priority);
         b.add(self.count, 1);
+        position.get()
     }
 
     fn remove_first(&self, b: &mut Builder) {
@@ -49,10 +50,17 @@ impl Kernel<'_> {
         let (queue, forces) = (&self.objects[number], r.call.service.operation == Operation::ForceSendData);
         r.fail_if(b, forces && queue.declared.capacity == 0, E_ILUSE);
         self.hand_to_receiver(b, r, number);
-        b.when(
-            queue.is_full(),
-            |b| if forces { queue.remove_first(b) } else { self.wait(b, r, Queue::Senders(number)) },
-        );
+        b.when(queue.is_full(), |b| {
+            if !forces {
+                return self.wait(b, r, Queue::Senders(number));
+            }
+            queue.remove_first(b);
+            self.track(number, |tracker| {
+                tracker.drop_if(b, true);
+                tracker.take(b, number, &0.into(), false);
+            });
+        });
+        self.track(number, |tracker| tracker.put(b, number, &queue.count.get()));
         queue.append(b, &r.values[0]);
     }
 
@@ -63,10 +71,18 @@ impl Kernel<'_> {
         b.when(is_empty, |b| self.wait(b, r, Queue::Waiters(number)));
         if !is_rendezvous {
             b.set(r.output, queue.values);
+            self.track(number, |tracker| tracker.take(b, number, &0.into(), true));
             queue.remove_first(b);
         }
         self.with_first(b, senders, |b, sender| {
             let value = self.tasks[sender].argument(senders, 0);
+            self.track(number, |tracker| {
+                b.store(self.is_serving, 1);
+                match is_rendezvous {
+                    true => tracker.take(b, number, &(WITH_SENDER + sender).into(), true),
+                    false => tracker.admit(b, number, sender, &queue.count.get()),
+                }
+            });
             if is_rendezvous {
                 b.set(r.output, value)
             } else {
@@ -87,7 +103,13 @@ impl Kernel<'_> {
             r.fail_if(b, pool.count.is(0).or(pool.missing), E_NOMEM);
             b.add(pool.count, -1);
         }
-        if by_priority { mailbox.insert(b, &r.values[0], &priority) } else { mailbox.append(b, &r.values[0]) }
+        let position = if by_priority {
+            mailbox.insert(b, &r.values[0], &priority)
+        } else {
+            mailbox.append(b, &r.values[0]);
+            mailbox.count.get() - 1
+        };
+        self.track(number, |tracker| tracker.put(b, number, &position));
     }
 
     pub(super) fn receive_message(&self, b: &mut Builder, r: &Request<'_>, number: usize) {
@@ -95,6 +117,7 @@ impl Kernel<'_> {
         b.when(mailbox.count.is(0), |b| self.wait(b, r, Queue::Waiters(number)));
         b.set(r.output, mailbox.values);
         mailbox.remove_first(b);
+        self.track(number, |tracker| tracker.take(b, number, &0.into(), true));
         if let Some(pool) = mailbox.declared.pool {
             self.give(b, self.object_at(pool, 0));
         }

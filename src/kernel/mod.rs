@@ -11,14 +11,17 @@ mod objects;
 mod queues;
 mod system;
 mod tasks;
+mod tracking;
 
 use std::collections::HashMap;
 
 pub use queues::Queue;
+pub use tracking::Tracker;
+use tracking::WITH_SENDER;
 
 use crate::itron::{E_CTX, E_NOEXS, E_OK, E_PAR, E_TMOUT, MISUSE, Operation, TMO_FEVR, TMO_POL, Waiting};
 use crate::lang::Interval;
-use crate::machine::{Call, KernelObject, Machine};
+use crate::machine::{Call, Channel, KernelObject, Machine};
 use crate::program::{Block, Builder, Expr, ProcId, Stmt, Temp, Var};
 
 /// The result of a call that has not returned.
@@ -38,6 +41,9 @@ pub struct Kernel<'m> {
     /// By class and instance: the handlers that the clock drives.
     pub timers: HashMap<(usize, usize), HandlerTimer>,
     pub cpu_locked: Var,
+    pub trackers: Vec<Tracker>,
+    /// For the trackers: 1 while a sender is released because its value was taken.
+    is_serving: Var,
     /// In a handler's step: the value of `running` before it. The caller of `serve` sets it.
     pub interrupted: Temp,
     /// Works out every task's priority again. Only designs with inheritance or ceilings have it.
@@ -165,6 +171,18 @@ impl Kernel<'_> {
         self.first_object[declared] + instance
     }
 
+    pub fn tracker(&self, channel: Channel) -> Option<&Tracker> {
+        self.trackers.iter().find(|tracker| tracker.channel == channel)
+    }
+
+    /// Runs `action` if an item follows the object's messages.
+    fn track(&self, object: usize, action: impl FnOnce(&Tracker)) {
+        let declared = self.first_object.partition_point(|&first| first <= object) - 1;
+        if let Some(tracker) = self.tracker(Channel::Kernel(declared)) {
+            action(tracker);
+        }
+    }
+
     pub fn task_of(&self, class: usize, instance: usize) -> Option<usize> {
         self.tasks.binary_search_by_key(&(class, instance), |task| (task.class, task.instance)).ok()
     }
@@ -196,6 +214,9 @@ impl Kernel<'_> {
             }
             r.finish(b, E_OK);
         });
+        if let (Target::Object(object), SendData | ForceSendData | SendMessage) = (&r.target, service.operation) {
+            self.track(*object, |tracker| tracker.drop_if(b, r.result.get().lt(E_OK).and(r.result.get().ne(BLOCKED))));
+        }
     }
 
     /// For a call that cannot be served now: it blocks, or fails if it only polls.
@@ -216,6 +237,9 @@ impl Kernel<'_> {
             if constant.is_none() {
                 b.store(held, value);
             }
+        }
+        if let Queue::Senders(object) = queue {
+            self.track(object, |tracker| tracker.put(b, object, &(WITH_SENDER + caller).into()));
         }
         r.finish(b, BLOCKED);
     }

@@ -53,6 +53,10 @@ impl Kernel<'_> {
                 self.with_first(b, queue, |b, task| self.release(b, task, Some(queue), E_DLT))
             });
         }
+        self.track(number, |tracker| {
+            tracker.drop_if(b, object.count);
+            tracker.clear(b, number);
+        });
         if let Some(pool) = object.declared.pool {
             b.repeat_while(object.count, |b| {
                 b.add(object.count, -1);

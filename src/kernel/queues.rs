@@ -187,6 +187,13 @@ impl Kernel<'_> {
 
     /// Takes a task out of its wait. Its status is the caller's to change.
     pub(super) fn leave_wait(&self, b: &mut Builder, task: usize, wait: &Wait<'_>) {
+        if let Queue::Senders(object) = wait.queue {
+            self.track(object, |tracker| {
+                tracker.drop_if(b, !self.is_serving.get());
+                tracker.take(b, object, &(super::WITH_SENDER + task).into(), false);
+                b.store(self.is_serving, 0);
+            });
+        }
         self.dequeue(b, task, wait.queue);
         let task = &self.tasks[task];
         b.store(task.timer, 0);
@@ -222,8 +229,23 @@ impl Kernel<'_> {
             Probe::Waiting => task.is_waiting(),
             Probe::Suspended => task.suspensions.get().truth(),
             Probe::Dormant => task.is_dormant(),
+            Probe::Inverted => self.is_inverted(position),
             _ => task.priority.get(),
         }
+    }
+
+    /// An owner that sleeps, or waits for anything but a mutex, loses nothing to the task that runs.
+    fn is_inverted(&self, position: usize) -> Expr {
+        let (task, running) = (&self.tasks[position], self.running());
+        let waits_for = |task: &Task<'_>, mutex: usize| task.is_in(Queue::Waiters(mutex));
+        let all = || self.tasks.iter().enumerate();
+        let lower_runs = all().map(|(number, other)| running.eq(number).and(other.priority.get().gt(task.priority)));
+        let owner_is_kept = all().map(|(number, owner)| {
+            let is_owner = Expr::any(owner.owns.iter().map(|&(mutex, owns)| waits_for(task, mutex).and(owns)));
+            let wants_more = Expr::any(owner.owns.iter().map(|&(mutex, _)| waits_for(owner, mutex)));
+            is_owner.and(running.ne(number)).and(owner.is_in(Queue::Ready).or(wants_more))
+        });
+        Expr::any(owner_is_kept).and(Expr::any(lower_runs))
     }
 
     pub fn probe_object(&self, probe: Probe, object: usize) -> Expr {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Design, FaultKind, Note, Object};
 use crate::lang::Interval;
-use crate::machine::{self, Event, Flavour, Place, SiteId, Storage, VarId, Visible};
+use crate::machine::{self, Channel, Event, Flavour, Place, SiteId, Storage, VarId, Visible};
 use crate::program::{Builder, Expr, Stmt};
 
 /// How many rounds of the user's loops one step may take.
@@ -117,6 +117,11 @@ impl<'m> Writer<'_, 'm> {
                     let is_me = |class, instance: Option<usize>| class == me.class_number && instance.is_none_or(|one| one == me.instance);
                     matches!(visible, Visible::Entry { class, instance, vertex: seen } if seen == vertex && is_me(class, instance))
                 });
+            }
+            Event::Discard => {
+                let inboxes = design.machine.inboxes.iter().filter(|inbox| inbox.0 == me.class_number);
+                let trackers = inboxes.filter_map(|inbox| design.kernel.tracker(Channel::Kernel(inbox.1)));
+                trackers.for_each(|tracker| tracker.drop_if(b, true));
             }
             Event::Fire(edge) => {
                 b.push(Stmt::Cover(design.first_cover[me.class_number] + me.class.vertices.len() + edge))

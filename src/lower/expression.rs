@@ -120,6 +120,9 @@ impl<'m> Reader<'_, 'm> {
             }
             Probe(probe, task) => self
                 .of_object(b, task, |task| task.task.map_or(0.into(), |task| design.kernel.probe_task(*probe, task))),
+            Traffic(traffic, channel) => {
+                design.kernel.tracker(*channel).expect("each channel of the goals has a tracker").value(*traffic)
+            }
             Idle => design.kernel.is_idle(),
         }
     }

@@ -21,7 +21,7 @@ pub use observers::Observer;
 pub use process::SignalQueue;
 pub use questions::Questions;
 
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Tracker};
 use crate::lang::Interval;
 use crate::machine::{Class, Goal, Machine, Storage, VarId, instance_name};
 use crate::program::{Builder, Expr, ProcId, Program, Temp, Var};
@@ -133,7 +133,8 @@ impl<'m> Design<'m> {
                 }
             })
             .collect();
-        let kernel = Kernel::new(b, machine, grain);
+        let trackers = Tracker::declare(b, goals);
+        let kernel = Kernel::new(b, machine, grain, trackers);
         let objects = machine.objects().enumerate().map(|(actor, (class_number, instance))| {
             let class = &machine.classes[class_number];
             Object {

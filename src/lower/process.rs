@@ -4,7 +4,7 @@ use super::code::Writer;
 use super::steps::Occasion;
 use super::{Design, FaultKind, Note, Object, StepFacts};
 use crate::lang::Interval;
-use crate::machine::{self, Class, Event, Instance, Machine, Process, Reception, SiteId, Visible};
+use crate::machine::{self, Channel, Class, Event, Instance, Machine, Process, Reception, SiteId, Visible};
 use crate::program::{Builder, Expr, Temp, Var};
 use crate::search::Label;
 
@@ -57,6 +57,8 @@ impl Writer<'_, '_> {
         design.show_with(b, &arguments, |visible| visible == Visible::Signal(signal));
         b.switch(&index, receivers.iter().map(|receiver| receiver.instance), |b, instance| {
             let receiver = design.object(receiver.of, instance);
+            let tracker = design.kernel.tracker(Channel::Signal(signal));
+            tracker.iter().for_each(|tracker| tracker.drop_if(b, receiver.queue.is_none() && receiver.class.selected));
             let Some(queue) = &receiver.queue else { return };
             design.note(b, Note::Sent { signal, receiver: receiver.actor }, arguments.clone());
             design.fault_if(
@@ -68,6 +70,7 @@ impl Writer<'_, '_> {
             );
             b.store_at(queue.kinds, queue.count, queue.signals.partition_point(|&other| other < signal));
             queue.arguments.iter().zip(&arguments).for_each(|(&cells, value)| b.store_at(cells, queue.count, value));
+            tracker.iter().for_each(|tracker| tracker.put(b, receiver.actor, &queue.count.get()));
             b.add(queue.count, 1);
         });
     }
@@ -133,6 +136,8 @@ impl<'m> Design<'m> {
                 Note::Took { signal, from_environment: false },
                 parameters.iter().map(|parameter| parameter.get()).collect(),
             );
+            let trackers = self.kernel.trackers.iter().filter(|tracker| matches!(tracker.channel, Channel::Signal(_)));
+            trackers.for_each(|tracker| tracker.take(b, me.actor, position, true));
             queue.remove(b, position);
         };
         load(b);
@@ -144,6 +149,7 @@ impl<'m> Design<'m> {
             let facts = StepFacts { guard: unmatched.clone(), receives: true, ..StepFacts::plain(me.actor) };
             self.object_step(b, me, facts, OWED_WORK | Label::FUTILE, |b| {
                 take(b);
+                self.kernel.tracker(Channel::Signal(signal)).iter().for_each(|tracker| tracker.drop_if(b, true));
                 self.note(b, Note::Event { actor: me.actor, event: Event::Discard }, Vec::new());
             });
         });

@@ -31,8 +31,25 @@ pub enum Probe {
     Suspended,
     Dormant,
     Priority,
+    /// It waits for a mutex, and a lower task runs in place of the owner.
+    Inverted,
     Count,
     Waiters,
+}
+
+/// What carries messages: all instances of a mailbox or data queue, or a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Channel {
+    Kernel(usize),
+    Signal(usize),
+}
+
+/// A question about what has become of a channel's messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Traffic {
+    Dropped,
+    Overtaken,
+    Tracked,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +76,8 @@ pub enum Expr {
         entered: bool,
     },
     Probe(Probe, Instance),
+    /// Only in an item's property.
+    Traffic(Traffic, Channel),
     /// No task is ready.
     Idle,
 }
@@ -242,7 +261,7 @@ impl Expr {
 
     pub fn operands(&self) -> Vec<&Self> {
         match self {
-            Self::Const(_) | Self::Id | Self::Idle => Vec::new(),
+            Self::Const(_) | Self::Id | Self::Traffic(..) | Self::Idle => Vec::new(),
             Self::Read(place) => place.operands().collect(),
             Self::Unary(_, value) | Self::Checked(value, ..) | Self::NonZero(value, _) | Self::Wrapped(value, _) => {
                 vec![value]
@@ -255,7 +274,7 @@ impl Expr {
 
     pub fn operands_mut(&mut self) -> Vec<&mut Self> {
         match self {
-            Self::Const(_) | Self::Id | Self::Idle => Vec::new(),
+            Self::Const(_) | Self::Id | Self::Traffic(..) | Self::Idle => Vec::new(),
             Self::Read(place) => place.owner.iter_mut().chain(&mut place.index).map(AsMut::as_mut).collect(),
             Self::Unary(_, value) | Self::Checked(value, ..) | Self::NonZero(value, _) | Self::Wrapped(value, _) => {
                 vec![value]
@@ -286,7 +305,7 @@ impl Expr {
             Self::NonZero(value, _) => range(value),
             Self::Wrapped(value, into) => Some(range(value)).filter(|range| into.covers(*range)).unwrap_or(*into),
             Self::Probe(Probe::Priority | Probe::Count | Probe::Waiters, _) => Interval::UINT32,
-            Self::InState { .. } | Self::Probe(..) | Self::Idle => Interval::BOOL,
+            Self::InState { .. } | Self::Probe(..) | Self::Traffic(..) | Self::Idle => Interval::BOOL,
         }
     }
 }

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use class::{Behaviour, Class, Duration, Edge, Handler, Process, Reception, Step, Task, Timer, Vertex};
-pub use code::{Block, Call, Event, Expr, Instance, Place, Probe, Stmt, Subject, visit, visit_mut};
+pub use code::{Channel, Traffic, Block, Call, Event, Expr, Instance, Place, Probe, Stmt, Subject, visit, visit_mut};
 pub use effects::Effects;
 pub use liveness::live_variables;
 pub use property::{Goal, Letter, Property, Specification, Visible};
@@ -38,6 +38,8 @@ pub struct Machine {
     /// Every class of the model, in its order, also those that are left out.
     pub classes: Vec<Class>,
     pub sites: Vec<Site>,
+    /// Each task class that has an inbox, and that kernel object.
+    pub inboxes: Vec<(usize, usize)>,
     pub limits: KernelLimits,
     /// What the service calls of the selected classes do.
     pub operations: HashSet<Operation>,

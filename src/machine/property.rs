@@ -82,6 +82,13 @@ pub enum Goal {
 }
 
 impl Goal {
+    /// Whether it needs state of its own to follow messages.
+    pub fn asks_of_traffic(&self) -> bool {
+        let mut asks = false;
+        self.expressions().iter().for_each(|expr| expr.visit(&mut |part| asks |= matches!(part, Expr::Traffic(..))));
+        asks
+    }
+
     /// Every expression that it evaluates, in the order of the formula's atoms and then the assumption's.
     pub fn expressions(&self) -> Vec<&Expr> {
         fn atoms<'a>(properties: impl IntoIterator<Item = &'a Property>) -> Vec<&'a Expr> {

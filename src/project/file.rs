@@ -179,7 +179,7 @@ with_options! {
     }
 
     /// One thing to verify. It has exactly one of `check`, `invariant`, `reachable`, `ltl`, `deadline`, `worst_case`
-    /// and `refines`.
+    /// and `refines`, or one pattern, such as `never` or `leads_to`.
     pub struct ItemEntry {
         pub name: Option<String>,
         pub check: Option<Check>,
@@ -193,6 +193,31 @@ with_options! {
         pub worst_case: Option<Response>,
         /// A class whose state machine allows every trace of the design.
         pub refines: Option<String>,
+        /// An expression that is true in no reachable state.
+        pub never: Option<String>,
+        /// An expression that is true in every reachable state.
+        pub always: Option<String>,
+        /// An expression that comes true on every fair run.
+        pub eventually: Option<String>,
+        /// Whenever the first is true, the second is true then or later.
+        pub leads_to: Option<[String; 2]>,
+        /// The second is not true before the first has been.
+        pub precedes: Option<[String; 2]>,
+        /// Two or more expressions, of which at most one is true at a time.
+        pub exclusive: Option<Vec<String>>,
+        /// A task that gets to run whenever it is ready.
+        pub no_starvation: Option<String>,
+        /// A task. While it waits for a mutex, no lower task runs in place of the owner.
+        pub no_inversion: Option<String>,
+        /// A mailbox, data queue or signal, of which every message is received.
+        pub received: Option<String>,
+        /// A mailbox, data queue or signal, of which no message is refused, overwritten or discarded.
+        pub none_dropped: Option<String>,
+        /// A mailbox, data queue or signal whose messages are received in the order sent.
+        pub in_order: Option<String>,
+        /// Constants, each with a range such as `"1..4"`. The item is verified for each value.
+        #[serde(default)]
+        pub sweep: IndexMap<String, String>,
         /// With `refines`: for each trigger of that class, the signal, call or `Object@State` that it stands for.
         #[serde(default)]
         pub visible: IndexMap<String, String>,

@@ -1,8 +1,12 @@
 //! A verification item, with its options settled.
 
+use std::collections::HashSet;
+
 use clap::ValueEnum;
 
 use super::file::{Check, Completion, ItemEntry, Options, Time};
+use super::pattern::Expansion;
+use crate::model::Model;
 use crate::compile::{self, GoalText, PropertyText};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::results::Verdict;
@@ -16,6 +20,27 @@ pub struct Item {
     pub expect: Verdict,
     pub options: Options,
     pub location: Option<Location>,
+    /// As it was written.
+    pub entry: ItemEntry,
+}
+
+/// The fields of which an item has exactly one.
+pub const QUESTIONS: [&str; 18] = [
+    "check", "invariant", "reachable", "ltl", "deadline", "worst_case", "refines", "never", "always", "eventually",
+    "leads_to", "precedes", "exclusive", "no_starvation", "no_inversion", "received", "none_dropped", "in_order",
+];
+
+/// Unnamed entries that check the same are numbered.
+pub fn names_of<'e>(entries: impl IntoIterator<Item = &'e ItemEntry>) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let name_of = |entry: &ItemEntry| {
+        let plain = entry.shown_name();
+        let mut numbered = [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}-{number}")));
+        let name = numbered.find(|name| entry.name.is_some() || !taken.contains(name)).unwrap_or_default();
+        taken.insert(name.clone());
+        name
+    };
+    entries.into_iter().map(name_of).collect()
 }
 
 /// What a model is checked for if nothing else is said.
@@ -49,11 +74,21 @@ impl ItemEntry {
             ),
             ("refines", self.refines.clone()),
         ];
-        all.into_iter().filter_map(|(field, text)| Some((field, text?))).collect()
+        let patterns = self.patterns(&Model::default()).into_iter().map(|pattern| (pattern.field, pattern.text));
+        all.into_iter().filter_map(|(field, text)| Some((field, text?))).chain(patterns).collect()
+    }
+
+    /// With the formula of its pattern in the field for it.
+    fn expanded(&self, model: &Model) -> Self {
+        match self.patterns(model).pop().map(|pattern| pattern.expansion) {
+            Some(Expansion::Invariant(formula)) => Self { invariant: Some(formula), ..self.clone() },
+            Some(Expansion::Ltl(formula)) => Self { ltl: Some(formula), ..self.clone() },
+            None => self.clone(),
+        }
     }
 
     pub fn takes_assumption(&self) -> bool {
-        self.ltl.is_some() || self.check == Some(Check::Progress)
+        self.expanded(&Model::default()).ltl.is_some() || self.check == Some(Check::Progress)
     }
 
     /// Without a name, it is called by what it checks.
@@ -94,25 +129,29 @@ impl Item {
     pub fn new(
         entry: &ItemEntry,
         location: Option<&Location>,
+        model: &Model,
         defaults: &Options,
         overrides: &Options,
     ) -> Result<Self, Diagnostic> {
-        let (name, questions) = (entry.shown_name(), entry.questions());
+        let (name, expanded) = (entry.shown_name(), entry.expanded(model));
+        let questions = entry.questions();
         let error =
             |message: String| Diagnostic::error("project::bad-item", message).on(format!("item {name}")).at(location);
-        let (Some(goal), [(field, text)]) = (entry.goal(&name, location), &questions[..]) else {
-            let help =
-                "give it one of `check`, `invariant`, `reachable`, `ltl`, `deadline`, `worst_case` and `refines`";
+        let (Some(goal), [_]) = (expanded.goal(&name, location), &questions[..]) else {
+            let help = format!("give it one of: {}", QUESTIONS.join(", "));
             return Err(error(format!("an item asks one thing, and this asks {}", questions.len())).with_help(help));
         };
         if entry.assume.is_some() && !entry.takes_assumption() {
-            return Err(error("`assume` goes only with `ltl` and with `check = \"progress\"`".to_owned()));
+            return Err(error("`assume` goes only with `ltl`, a pattern that stands for it, and `check = \"progress\"`".to_owned()));
         } else if !entry.visible.is_empty() && entry.refines.is_none() {
             return Err(error("`visible` goes only with `refines`".to_owned()));
+        } else if entry.exclusive.as_ref().is_some_and(|parts| parts.len() < 2) {
+            return Err(error("`exclusive` takes two or more expressions".to_owned()));
         } else if entry.expect == Some(Verdict::Inconclusive) {
             return Err(error("`expect` is `holds` or `violated`".to_owned()));
         }
-        let mut property = if entry.check.is_some() { text.clone() } else { format!("{field} {text}") };
+        let (field, text) = expanded.questions().swap_remove(0);
+        let mut property = if entry.check.is_some() { text } else { format!("{field} {text}") };
         property.extend(entry.assume.iter().map(|assumption| format!(", assuming {assumption}")));
         let options = overrides.over(&entry.over(defaults));
         Ok(Self {
@@ -122,6 +161,7 @@ impl Item {
             expect: entry.expect.unwrap_or(Verdict::Holds),
             options,
             location: location.cloned(),
+            entry: entry.clone(),
         })
     }
 }

@@ -1,9 +1,13 @@
 //! A model together with its project file, if it has one.
 
+mod edit;
 mod file;
 mod item;
 pub mod monitor;
 mod overlay;
+mod pattern;
+mod sweep;
+mod template;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +15,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use file::{Check, Completion, Engine, FORMAT, ItemEntry, Options, ProjectFile, Time, Timeout};
+pub use edit::Editor;
 pub use item::Item;
+pub use template::template;
 pub use overlay::set_constants;
 
 use crate::diagnostic::{Diagnostic, Location, has_errors};
@@ -42,6 +48,13 @@ pub fn project_file(path: &Path) -> Option<PathBuf> {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")).then(|| path.to_owned())
 }
 
+fn read_source(path: &Path) -> Result<Source, Diagnostic> {
+    Source::read(path).map_err(|error| match path.exists() {
+        true => error,
+        false => error.with_help("name a model or a project file, or write one with `uml2check init MODEL`"),
+    })
+}
+
 pub fn parse(source: &Source) -> Result<ProjectFile, Diagnostic> {
     let located = |error: toml::de::Error| {
         source.locate(serde_error("project::syntax", error.message().trim()), error.span().unwrap_or(0..0))
@@ -63,11 +76,7 @@ impl Project {
     /// Reads a model, a project file, or the `uml2check.toml` in a folder.
     pub(crate) fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
         let Some(path) = project_file(path) else { return Self::of_model(path) };
-        let source = Source::read(&path).map_err(|error| match path.exists() {
-            true => vec![error],
-            false => vec![error.with_help("name a model or a project file, or write one with `uml2check init MODEL`")],
-        })?;
-        Self::from_source(&path, &source)
+        Self::from_source(&path, &read_source(&path).map_err(|error| vec![error])?)
     }
 
     /// `source` is the text of the project file at `path`, which need not have been saved.
@@ -145,26 +154,17 @@ impl Project {
         overrides: &Options,
     ) -> Result<Vec<Item>, Vec<Diagnostic>> {
         let (mut items, mut errors, mut names) = (Vec::new(), Vec::new(), HashSet::new());
-        for (entry, location) in entries {
-            let name = entry.name.clone().unwrap_or_else(|| {
-                let plain = entry.shown_name();
-                let mut numbered = [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}-{number}")));
-                numbered.find(|name| !names.contains(name)).unwrap_or_default()
-            });
-            if !names.insert(name.clone()) {
-                errors.push(
-                    Diagnostic::error("project::bad-item", format!("two items are called `{name}`"))
-                        .at(location.as_ref()),
-                );
-            }
-            match Item::new(
-                &ItemEntry { name: Some(name), ..entry.clone() },
-                location.as_ref(),
-                &self.options,
-                overrides,
-            ) {
-                Ok(item) => items.push(item),
-                Err(error) => errors.push(error),
+        for ((entry, location), name) in entries.iter().zip(item::names_of(entries.iter().map(|entry| &entry.0))) {
+            let error = |message: String| Diagnostic::error("project::bad-item", message).at(location.as_ref());
+            let swept = sweep::swept(ItemEntry { name: Some(name), ..entry.clone() }, overrides);
+            for entry in swept.map_err(|message| errors.push(error(message))).unwrap_or_default() {
+                if !names.insert(entry.shown_name()) {
+                    errors.push(error(format!("two items are called `{}`", entry.shown_name())));
+                }
+                match Item::new(&entry, location.as_ref(), &self.model, &self.options, overrides) {
+                    Ok(item) => items.push(item),
+                    Err(error) => errors.push(error),
+                }
             }
         }
         if errors.is_empty() { Ok(items) } else { Err(errors) }

@@ -100,6 +100,8 @@ impl<'g> Scope<'g> {
                 });
                 Value { checks: index.checks, ..test }
             }
+            Expr::Traffic(traffic, _) => self.unknown_to_spin(&format!("{traffic:?}").to_lowercase()),
+            Expr::Probe(Probe::Inverted, _) => self.unknown_to_spin("inverted"),
             Expr::Probe(probe, object) => self.probe(*probe, object),
             Expr::Idle => Value::primary(if self.generator.has_kernel() { "is_idle" } else { "true" }),
         }
@@ -157,6 +159,11 @@ impl<'g> Scope<'g> {
             _ => return value,
         };
         value.requiring(condition, TOO_WIDE)
+    }
+
+    fn unknown_to_spin(&self, function: &str) -> Value {
+        self.generator.refuse(format!("only the built-in engine has `{function}`"));
+        Value::primary("false")
     }
 
     /// The number of a kernel object.

@@ -58,7 +58,16 @@ pub fn items(results: &[ItemResult], all_traces: bool) -> String {
         details(&mut out, item, all_traces, same.map(|earlier| earlier.name.as_str()));
     }
     remarks(&mut out, results);
+    super::increments::increments(&mut out, results);
     out + &summary(results)
+}
+
+/// All that there is to say of one item, without colours.
+pub(super) fn evidence(item: &ItemResult) -> String {
+    let mut out = format!("{}: {}, {} states\n", printable(&item.property), verdict(item), grouped(item.states));
+    details(&mut out, item, false, None);
+    remarks(&mut out, std::slice::from_ref(item));
+    anstream::adapter::strip_str(&out).to_string()
 }
 
 fn details(out: &mut String, item: &ItemResult, all_traces: bool, same_trace_as: Option<&str>) {

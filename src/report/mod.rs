@@ -1,7 +1,12 @@
 //! Results as text for a terminal. Colours are escape codes, which the printer strips where they are not wanted.
 
 mod diagnostics;
+mod explain;
+mod increments;
 mod items;
+mod junit;
+mod sarif;
+mod state;
 mod steps;
 
 use std::fmt::Write;
@@ -10,7 +15,12 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 pub use diagnostics::diagnostics;
+pub use explain::explanations;
+use items::evidence;
 pub use items::items;
+pub use junit::junit;
+pub use sarif::{Places, sarif};
+pub use state::state;
 pub use steps::{changes, steps};
 
 const BOLD: Style = Style::new().bold();

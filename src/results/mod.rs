@@ -140,8 +140,37 @@ pub struct ItemResult {
     pub worst_case: Option<u64>,
     /// It was taken from an earlier run, since nothing that bears on it has changed.
     pub remembered: bool,
+    /// How it compares with the last run, if something has changed since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     /// A counterexample, or a witness.
     pub trace: Option<Trace>,
+}
+
+/// An item's last result, and what was edited after it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Since {
+    /// The verdict then.
+    pub verdict: Verdict,
+    /// How it failed then.
+    pub violation: Option<Violation>,
+    /// The states stored then.
+    pub states: u64,
+    /// What differs in the model, or in the item.
+    pub edits: Vec<Edit>,
+}
+
+/// One difference between two versions of a design.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Edit {
+    /// Such as `Player.Waiting -> Playing` or `constant N`.
+    pub element: String,
+    /// What became of it, in words.
+    pub change: String,
+    /// The item's trace passes through this state or transition.
+    pub on_trace: bool,
 }
 
 impl ItemResult {

@@ -26,6 +26,8 @@ fn needs(machine: &Machine, job: Job<'_>) -> Needs {
     let preserve = match job.goal {
         _ if !job.item.options.reduces() => Preserve::Everything,
         Goal::Progress { .. } | Goal::Ltl { .. } => Preserve::Runs,
+        // A followed message names its sender or receiver, and ties a send to the receipts around it.
+        goal if goal.asks_of_traffic() => Preserve::Runs,
         // Without instances there is no symmetry to lose, and `stuck` can share the exploration.
         Goal::Stuck => Preserve::Prospects,
         _ if !has_instances => Preserve::Prospects,
@@ -40,7 +42,7 @@ fn stands_alone(goal: &Goal) -> bool {
     goal.expressions()
         .into_iter()
         .for_each(|expr| expr.visit(&mut |part| may_fault |= matches!(part, Expr::Checked(..) | Expr::NonZero(..))));
-    may_fault || matches!(goal, Goal::Deadline { .. } | Goal::Refines(_))
+    may_fault || goal.asks_of_traffic() || matches!(goal, Goal::Deadline { .. } | Goal::Refines(_))
 }
 
 /// One result for each job, in order.
@@ -91,15 +93,16 @@ pub(super) fn explore<T>(
     });
     let chains_of = |asker: Asker<'_>| -> Vec<Vec<Query>> {
         let chain = asker.chain();
-        let of_doubts = asker.doubts().into_iter().map(|doubt| [&chain[..], &[doubt.query]].concat());
+        let of_doubts = asker.doubts().into_iter().filter(|_| control.seed.is_none()).map(|doubt| [&chain[..], &[doubt.query]].concat());
         [chain.clone()].into_iter().chain(of_doubts).collect()
     };
     let chains: Vec<_> = askers.clone().map(chains_of).collect();
     let (limits, preparation) = (control.limits(&jobs[0].item.options), started.elapsed());
     let cluster = control.cluster.filter(|cluster| cluster.has_peers() || is_safety(jobs[0].goal));
-    let outcomes = match cluster {
-        Some(cluster) => super::cluster::search(cluster, &system, &lowered, &chains.concat(), &limits),
-        None => check_chains(&system, &chains.concat(), &limits),
+    let outcomes = match (cluster, control.seed) {
+        (_, Some(seed)) => super::hunt::hunt(&system, &chains.concat(), seed, &limits),
+        (Some(cluster), _) => super::cluster::search(cluster, &system, &lowered, &chains.concat(), &limits),
+        _ => check_chains(&system, &chains.concat(), &limits),
     };
     let mut outcomes = outcomes.into_iter();
     let exploration = Exploration {

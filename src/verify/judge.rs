@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use super::caveats;
+use super::{advice, caveats};
 use super::queries::{Asker, vacuous};
 use crate::exec::MOST_COMBINATIONS;
 use crate::lower::Lowered;
@@ -136,7 +136,10 @@ impl Exploration<'_, '_> {
         let is_sure =
             matches!((&outcome.answer, query), (Answer::Found(_), query) if !matches!(query, Query::Stuck { .. }));
         match &outcome.answer {
-            Answer::Stopped(stop) => result.stop(stop, self.limits),
+            Answer::Stopped(stop) => {
+                result.stop(stop, self.limits);
+                result.advice.extend(advice::of_growth(&self.lowered.design, &self.system.inner.layout, &outcome.sample));
+            }
             _ if self.system.inner.was_cut_short() && !is_sure => {
                 result.give_up(format!(
                     "A step has more than {MOST_COMBINATIONS} combinations of choices, and the rest were not tried."

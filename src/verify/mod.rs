@@ -1,6 +1,8 @@
 //! Items to results.
 
+mod advice;
 mod builtin;
+mod hunt;
 mod caveats;
 mod cluster;
 mod judge;
@@ -32,6 +34,8 @@ pub struct Control<'a> {
     pub cluster: Option<&'a Cluster>,
     /// A folder that overrides the Promela templates.
     pub templates: Option<&'a std::path::Path>,
+    /// Walks at random from this seed, in place of searching.
+    pub seed: Option<u64>,
 }
 
 /// An item, with what it asks resolved against a machine.
@@ -51,18 +55,36 @@ impl Job<'_> {
 
 /// Verifies nothing if any item has an error.
 pub fn verify(project: &Project, items: &[Item], control: Control<'_>) -> Report {
+    verify_unknown(project, items, control, &|_| None)
+}
+
+/// Does not search for an item whose result is `known`, by its position.
+pub fn verify_unknown(
+    project: &Project,
+    items: &[Item],
+    control: Control<'_>,
+    known: &dyn Fn(usize) -> Option<ItemResult>,
+) -> Report {
     let (variants, mut diagnostics) = compile_items(project, items);
     if has_errors(&diagnostics) {
         return Report::new(diagnostics, Vec::new());
     }
     let mut results = Vec::new();
     for variant in &variants {
-        let jobs: Vec<Job<'_>> = variant.goals.iter().map(|(item, goal)| Job { item: &items[*item], goal }).collect();
+        let mut open = Vec::new();
+        for goal in &variant.goals {
+            match known(goal.0) {
+                Some(result) => results.push((goal.0, result)),
+                None => open.push(goal),
+            }
+        }
+        let jobs: Vec<Job<'_>> = open.iter().map(|(item, goal)| Job { item: &items[*item], goal }).collect();
         let own = match by_engine(&variant.machine, &jobs, control, &mut diagnostics) {
             Ok(own) => own,
             Err(error) => return Report::new(vec![*error], Vec::new()),
         };
-        for (mut result, (position, _)) in own.into_iter().zip(&variant.goals) {
+        for (mut result, (position, _)) in own.into_iter().zip(open) {
+            result.advice.extend(advice::of_cycle(project, &items[*position], &result, control));
             result.caveats.splice(0..0, caveats::of_variant(project, variant));
             results.push((*position, result));
         }
@@ -104,7 +126,7 @@ fn default_memory() -> u64 {
 
 impl<'a> Control<'a> {
     pub fn new(interrupted: &'a AtomicBool) -> Self {
-        Self { interrupted, progress: None, cluster: None, templates: None }
+        Self { interrupted, progress: None, cluster: None, templates: None, seed: None }
     }
 
     pub fn limits(self, options: &Options) -> Limits<'a> {

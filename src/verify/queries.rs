@@ -9,6 +9,8 @@ use crate::search::Query;
 /// Each costs a search of the product, so a long formula is tested only in its outer parts.
 const MOST_PROBES: usize = 24;
 
+pub const NO_RUN: &str = "no fair run meets the assumption";
+
 /// A search that, if it finds nothing, shows something to be vacuous.
 pub struct Doubt {
     pub query: Query,
@@ -107,7 +109,7 @@ impl Asker<'_> {
         let plain = |query, message: &str| Doubt { query, message: message.to_owned(), probe: None };
         let mut doubts: Vec<_> = self
             .assumption()
-            .map(|assumed| plain(self.run_of(assumed), "no fair run meets the assumption"))
+            .map(|assumed| plain(self.run_of(assumed), NO_RUN))
             .into_iter()
             .collect();
         match self.job.goal {

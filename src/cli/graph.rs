@@ -1,0 +1,49 @@
+//! `uml2check graph`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::Design;
+use super::simulate::with_replayer;
+use super::{Status, output, page};
+use crate::diagnostic::Diagnostic;
+use crate::simulate::Graph;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Write JSON in place of DOT
+    #[arg(long)]
+    json: bool,
+    /// Only the step by which each state was first found
+    #[arg(long)]
+    tree: bool,
+    /// Stop after so many states
+    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    max_states: usize,
+    /// [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    design: Design,
+}
+
+pub fn run(arguments: &Arguments) -> Status {
+    if arguments.design.is_script() {
+        return Err(vec![Diagnostic::error("cli::usage", "`graph` takes a UML design, not a CSP script")]);
+    }
+    with_replayer(&arguments.design, None, |replayer, inputs| {
+        let graph = Graph::explore(replayer, arguments.max_states, arguments.tree);
+        let text = if arguments.json { format!("{:#}\n", serde_json::json!(graph)) } else { graph.dot() };
+        match &arguments.output {
+            Some(path) => page::save(path, text.as_bytes(), inputs).map_err(|error| vec![error])?,
+            None => output::text(&text),
+        }
+        if graph.complete {
+            return Ok(0);
+        }
+        let warning = Diagnostic::warning("simulate::cut-short", format!("the graph has only the first {} states", arguments.max_states));
+        output::diagnostics(&[warning.with_help("raise `--max-states`, or make the design smaller with `--classes` and `--set`")]);
+        Ok(3)
+    })
+}
