@@ -51,8 +51,8 @@ pub use cli::main as run_command_line;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
 pub use project::Project;
 pub use results::{
-    Edit, Since, Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Snapshot, Step, TaskState, TaskStatus,
-    Trace, Verdict, Violation,
+    Edit, Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Since, Snapshot, Step,
+    TaskState, TaskStatus, Trace, Verdict, Violation,
 };
 
 impl Project {

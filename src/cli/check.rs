@@ -75,7 +75,8 @@ pub fn check(selection: &Selection, design: &Design, more: Option<&Arguments>) -
             let cluster = more.map(|more| more.spread.cluster(&items)).transpose()?.flatten();
             let templates = more.and_then(|more| more.templates.as_deref());
             let seed = more.filter(|more| more.random).map(|more| more.seed);
-            if seed.is_some() && items.iter().any(|item| item.options.engine.is_some_and(|own| own != Engine::Builtin)) {
+            if seed.is_some() && items.iter().any(|item| item.options.engine.is_some_and(|own| own != Engine::Builtin))
+            {
                 return Err(vec![Diagnostic::error("cli::usage", "`--random` goes only with the built-in engine")]);
             }
             // The processes of a cluster must all search for the same items.
@@ -95,7 +96,11 @@ pub fn check(selection: &Selection, design: &Design, more: Option<&Arguments>) -
 }
 
 pub fn run(arguments: &Arguments) -> Status {
-    Ok(if arguments.watch { super::watch::watch(&arguments.design, || run_once(arguments)) } else { run_once(arguments) })
+    Ok(if arguments.watch {
+        super::watch::watch(&arguments.design, || run_once(arguments))
+    } else {
+        run_once(arguments)
+    })
 }
 
 fn run_once(arguments: &Arguments) -> u8 {

@@ -104,7 +104,8 @@ impl Fields {
     pub fn values(&self) -> Vec<(String, Value)> {
         let q = &self.question;
         let text = |text: &Option<String>| text.as_ref().map(Value::from);
-        let list = |parts: &Option<Vec<String>>| parts.as_ref().map(|parts| parts.iter().map(|part| part.trim()).collect());
+        let list =
+            |parts: &Option<Vec<String>>| parts.as_ref().map(|parts| parts.iter().map(|part| part.trim()).collect());
         let timed = |parts: &Option<Vec<String>>| {
             let parts = parts.as_ref()?;
             let values = parts[..2].iter().map(Value::from).chain(parts.get(2).map(|ticks| literal(ticks)));

@@ -118,7 +118,8 @@ impl Design {
 
 fn matches(pattern: &str, name: &str) -> bool {
     // The items of a sweep are called `name/N=1`.
-    name.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) || Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+    name.strip_prefix(pattern).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        || Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
 impl Selection {

@@ -42,8 +42,13 @@ pub fn run(arguments: &Arguments) -> Status {
         if graph.complete {
             return Ok(0);
         }
-        let warning = Diagnostic::warning("simulate::cut-short", format!("the graph has only the first {} states", arguments.max_states));
-        output::diagnostics(&[warning.with_help("raise `--max-states`, or make the design smaller with `--classes` and `--set`")]);
+        let warning = Diagnostic::warning(
+            "simulate::cut-short",
+            format!("the graph has only the first {} states", arguments.max_states),
+        );
+        output::diagnostics(&[
+            warning.with_help("raise `--max-states`, or make the design smaller with `--classes` and `--set`")
+        ]);
         Ok(3)
     })
 }

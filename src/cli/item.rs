@@ -80,7 +80,8 @@ fn list(path: &Path, as_json: bool) -> Status {
     let project = Project::read(path)?;
     let items = project.items_of(&project.entries, &Options::default())?;
     if as_json {
-        let items = items.iter().map(|item| json!({ "name": item.name, "property": item.property, "expect": item.expect }));
+        let items =
+            items.iter().map(|item| json!({ "name": item.name, "property": item.property, "expect": item.expect }));
         output::json(&json!({ "format": crate::results::FORMAT, "items": items.collect::<Vec<_>>() }));
     } else {
         output::text(&listed(&items));
@@ -104,7 +105,9 @@ pub fn run(Arguments { project, action }: &Arguments) -> Status {
             output::text(&format!("{}\n\n{}", lines.join("\n"), listed(&items[..1]).replacen(&items[0].name, name, 1)));
             return Ok(0);
         }
-        Action::Add { name, fields } => (editor.add(name).and_then(|()| editor.set(name, fields.values(), &[])), Some(name)),
+        Action::Add { name, fields } => {
+            (editor.add(name).and_then(|()| editor.set(name, fields.values(), &[])), Some(name))
+        }
         Action::Set { name, fields, unset } => (editor.set(name, fields.values(), unset), Some(name)),
         Action::Rename { name, new } => (editor.rename(name, new), None),
         Action::Remove { name } => (editor.remove(name), None),

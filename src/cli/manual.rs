@@ -61,7 +61,8 @@ pub fn man(arguments: &ManArguments) -> Status {
         Some(folder) => std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder)),
         None => clap_mangen::Man::new(Cli::command()).render(&mut page),
     };
-    written.map_err(|error| vec![Diagnostic::error("report::unwritable", format!("cannot write the pages: {error}"))])?;
+    written
+        .map_err(|error| vec![Diagnostic::error("report::unwritable", format!("cannot write the pages: {error}"))])?;
     output::text(&String::from_utf8_lossy(&page));
     Ok(0)
 }

@@ -59,7 +59,11 @@ pub struct Arguments {
 }
 
 /// `work` also gets the files that were read.
-pub fn with_replayer(design: &Design, item: Option<&str>, work: impl FnOnce(Replayer<'_, '_>, &[PathBuf]) -> Status) -> Status {
+pub fn with_replayer(
+    design: &Design,
+    item: Option<&str>,
+    work: impl FnOnce(Replayer<'_, '_>, &[PathBuf]) -> Status,
+) -> Status {
     let project = design.load()?;
     let items = if item.is_some() { project.items_of(&project.entries, &Options::default())? } else { Vec::new() };
     let options = match (item, items.iter().find(|own| Some(own.name.as_str()) == item)) {
@@ -95,7 +99,8 @@ fn print_lines<'a>(lines: impl IntoIterator<Item = &'a str>) {
 
 impl Session<'_> {
     fn list(&self) {
-        let offers = self.run.offers().into_iter().enumerate().map(|(number, offer)| format!("{:4}  {offer}", number + 1));
+        let offers =
+            self.run.offers().into_iter().enumerate().map(|(number, offer)| format!("{:4}  {offer}", number + 1));
         print_lines(self.run.status().into_iter().chain(offers).collect::<Vec<_>>().iter().map(String::as_str));
     }
 
@@ -122,7 +127,8 @@ impl Session<'_> {
         match found[..] {
             [only] => Ok(only),
             _ => {
-                let error = refusal(format!("`{wanted}` fits {} of the steps that can happen, and must fit one", found.len()));
+                let error =
+                    refusal(format!("`{wanted}` fits {} of the steps that can happen, and must fit one", found.len()));
                 Err(error.with_help(format!("they are: {}", offers.join(" | "))).into())
             }
         }
@@ -214,12 +220,19 @@ pub fn run(arguments: &Arguments) -> Status {
     };
     let usage = |message: &str| Err(vec![Diagnostic::error("cli::usage", message)]);
     match (design.is_script(), &arguments.process) {
-        (true, _) if design.options() != Options::default() => usage("flags about designs do not apply to a CSP script"),
+        (true, _) if design.options() != Options::default() => {
+            usage("flags about designs do not apply to a CSP script")
+        }
         (true, process) => {
             let script = crate::csp::load(&design.path)?;
-            hold(&mut ScriptRun::new(&script, process.as_deref().unwrap_or("MAIN")).map_err(one)?, std::slice::from_ref(&design.path))
+            hold(
+                &mut ScriptRun::new(&script, process.as_deref().unwrap_or("MAIN")).map_err(one)?,
+                std::slice::from_ref(&design.path),
+            )
         }
         (false, Some(_)) => usage("`--process` goes with a CSP script; choose a design's objects with `--classes`"),
-        (false, None) => with_replayer(design, arguments.item.as_deref(), |replayer, inputs| hold(&mut DesignRun::new(replayer), inputs)),
+        (false, None) => with_replayer(design, arguments.item.as_deref(), |replayer, inputs| {
+            hold(&mut DesignRun::new(replayer), inputs)
+        }),
     }
 }

@@ -3,10 +3,10 @@
 use super::Compiler;
 use super::scope::{Context, Resolved, Scope, Symbol, TYPE, UNKNOWN_NAME};
 use super::types::builtin_type;
-use crate::lang::{self, BinaryOp, ExprKind, Interval, Name, Span};
 use crate::itron::Operation;
+use crate::lang::{self, BinaryOp, ExprKind, Interval, Name, Span};
+use crate::machine::{Channel, Expr, Flavour, Instance, Place, Probe, Storage, Traffic, VarId};
 use crate::model::KernelKind;
-use crate::machine::{Channel, Traffic, Expr, Flavour, Instance, Place, Probe, Storage, VarId};
 
 const PROBES: [(&str, Probe); 9] = [
     ("running", Probe::Running),
@@ -315,7 +315,8 @@ impl Compiler<'_> {
             }
             (_, Some(probe), [task]) => match self.observed_object(task, scope)? {
                 object if probe == Probe::Inverted && !(is_item && self.locks_a_mutex(object.of)) => refuse(
-                    "`inverted` stands in an item, and asks about a task that locks a mutex; a semaphore has no owner".into(),
+                    "`inverted` stands in an item, and asks about a task that locks a mutex; a semaphore has no owner"
+                        .into(),
                 ),
                 object if self.machine.classes[object.of].task().is_some() => Ok(Expr::Probe(probe, object)),
                 _ => refuse(format!("`{text}` asks about a task")),
@@ -336,7 +337,8 @@ impl Compiler<'_> {
     }
 
     fn channel(&mut self, arguments: &[lang::Expr], span: &Span, scope: &Scope) -> Resolved<Channel> {
-        let refuse = || scope.error(TYPE, span, "expected the name of a mailbox, a data queue or a signal, without an index");
+        let refuse =
+            || scope.error(TYPE, span, "expected the name of a mailbox, a data queue or a signal, without an index");
         let [lang::Expr { kind: ExprKind::Name(name), span }] = arguments else { return Err(refuse()) };
         let kernel = self.machine.kernel.iter().position(|object| object.name == *name);
         match (kernel.map(|object| (object, self.machine.kernel[object].kind)), self.signals.get(name)) {
@@ -345,7 +347,8 @@ impl Compiler<'_> {
             (_, Some(&signal)) => Ok(Channel::Signal(signal)),
             (None, None) => {
                 let known = self.machine.kernel.iter().map(|object| &object.name).chain(self.signals.keys());
-                let error = scope.error(UNKNOWN_NAME, span, format!("there is no mailbox, data queue or signal `{name}`"));
+                let error =
+                    scope.error(UNKNOWN_NAME, span, format!("there is no mailbox, data queue or signal `{name}`"));
                 Err(error.suggesting(name, known.map(String::as_str)))
             }
         }

@@ -63,7 +63,8 @@ impl Tracker {
             let [dropped, overtaken, tracked] =
                 [Traffic::Dropped, Traffic::Overtaken, Traffic::Tracked].map(|traffic| asked.contains(&traffic));
             let mut number = || b.scalar(Interval::below(2 * WITH_SENDER), 0);
-            let marks = (0..if overtaken { 2 } else { tracked.into() }).map(|_| Mark { holder: number(), position: number() });
+            let marks =
+                (0..if overtaken { 2 } else { tracked.into() }).map(|_| Mark { holder: number(), position: number() });
             Self { channel, marks: marks.collect(), dropped: b.counter(dropped), overtaken: b.counter(overtaken) }
         };
         asked.into_iter().map(tracker).collect()

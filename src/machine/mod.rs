@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use class::{Behaviour, Class, Duration, Edge, Handler, Process, Reception, Step, Task, Timer, Vertex};
-pub use code::{Channel, Traffic, Block, Call, Event, Expr, Instance, Place, Probe, Stmt, Subject, visit, visit_mut};
+pub use code::{Block, Call, Channel, Event, Expr, Instance, Place, Probe, Stmt, Subject, Traffic, visit, visit_mut};
 pub use effects::Effects;
 pub use liveness::live_variables;
 pub use property::{Goal, Letter, Property, Specification, Visible};

@@ -98,13 +98,19 @@ impl<'p> Memory<'p> {
     pub fn verify(&self, items: &[Item], is_fresh: bool, control: Control<'_>) -> Report {
         let records: Vec<Option<Record>> = items.iter().map(|item| self.read(item)).collect();
         let known = |position: usize| {
-            let record = records[position].as_ref().filter(|record| !is_fresh && record.key == self.key(&items[position]))?;
+            let record =
+                records[position].as_ref().filter(|record| !is_fresh && record.key == self.key(&items[position]))?;
             Some(ItemResult { remembered: true, ..record.result.clone() })
         };
         let mut report = verify_unknown(self.project, items, control, &known);
         let outline = Outline::of(&self.project.model);
         for ((result, item), old) in report.items.iter_mut().zip(items).zip(records).filter(|all| !all.0.0.remembered) {
-            let new = Record { key: self.key(item), question: question(item), outline: outline.clone(), result: result.clone() };
+            let new = Record {
+                key: self.key(item),
+                question: question(item),
+                outline: outline.clone(),
+                result: result.clone(),
+            };
             if result.verdict != Verdict::Inconclusive {
                 let _ = self.write(item, &new);
             }

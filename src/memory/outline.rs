@@ -11,8 +11,20 @@ use crate::results::{Edit, Trace};
 
 /// Layout, names, and the parts that are elements of their own.
 const PASSED_OVER: [&str; 14] = [
-    "origin", "bounds", "route", "notes", "name", "drawn_name", "source", "target", "states", "regions", "transitions",
-    "attributes", "operations", "parameters",
+    "origin",
+    "bounds",
+    "route",
+    "notes",
+    "name",
+    "drawn_name",
+    "source",
+    "target",
+    "states",
+    "regions",
+    "transitions",
+    "attributes",
+    "operations",
+    "parameters",
 ];
 
 type Fields = IndexMap<String, String>;
@@ -53,13 +65,19 @@ fn elements_on(trace: &Trace) -> HashSet<String> {
 impl Outline {
     pub fn of(model: &Model) -> Self {
         let mut outline = Self::default();
-        model.constants.iter().for_each(|(name, value)| outline.add(format!("constant {name}"), &json!({ "value": value })));
+        model
+            .constants
+            .iter()
+            .for_each(|(name, value)| outline.add(format!("constant {name}"), &json!({ "value": value })));
         model.enums.iter().for_each(|(name, all)| outline.add(format!("enum {name}"), &json!({ "literals": all })));
         model.shared.iter().for_each(|variable| outline.add(format!("variable {}", variable.name), variable));
         model.kernel.iter().for_each(|object| outline.add(format!("kernel object {}", object.name), object));
         for signal in &model.signals {
             outline.add(format!("signal {}", signal.name), signal);
-            signal.parameters.iter().for_each(|one| outline.add(format!("parameter {}.{}", signal.name, one.name), one));
+            signal
+                .parameters
+                .iter()
+                .for_each(|one| outline.add(format!("parameter {}.{}", signal.name, one.name), one));
         }
         model.classes.iter().for_each(|class| outline.add_class(class));
         outline
@@ -77,11 +95,15 @@ impl Outline {
         for (number, vertex) in index.vertices.iter().enumerate() {
             let mut fields = json!(vertex.state);
             fields["parent"] = json!(vertex.parent.map(|parent| index.reference(parent)));
-            fields["initial"] = json!(vertex.state.regions.iter().filter_map(|region| region.initial.clone()).reduce(|a, b| a + ", " + &b));
+            fields["initial"] = json!(
+                vertex.state.regions.iter().filter_map(|region| region.initial.clone()).reduce(|a, b| a + ", " + &b)
+            );
             self.add(format!("{name}.{}", index.reference(number)), &fields);
         }
         for transition in &class.transitions {
-            let end = |written: &str| index.find(written).first().map_or(written, |&vertex| index.reference(vertex)).to_owned();
+            let end = |written: &str| {
+                index.find(written).first().map_or(written, |&vertex| index.reference(vertex)).to_owned()
+            };
             let target = if transition.target.is_empty() { &transition.source } else { &transition.target };
             self.add(format!("{name}.{} -> {}", end(&transition.source), end(target)), transition);
         }
@@ -90,7 +112,8 @@ impl Outline {
     fn add(&mut self, name: String, element: &impl Serialize) {
         let Value::Object(all) = json!(element) else { return };
         let said = all.into_iter().filter(|(field, value)| !value.is_null() && !PASSED_OVER.contains(&field.as_str()));
-        let fields = said.map(|(field, value)| (field, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
+        let fields =
+            said.map(|(field, value)| (field, value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
         self.0.entry(name).or_default().push(fields.collect());
     }
 
@@ -102,7 +125,9 @@ impl Outline {
             let mut gone = before.iter().filter(|fields| !after.contains(fields));
             let mut changes = Vec::new();
             for fields in after.iter().filter(|fields| !before.contains(fields)) {
-                changes.push(gone.next().map_or_else(|| format!("added{}", described(fields)), |old| differences(old, fields)));
+                changes.push(
+                    gone.next().map_or_else(|| format!("added{}", described(fields)), |old| differences(old, fields)),
+                );
             }
             changes.extend(gone.map(|fields| format!("removed{}", described(fields))));
             let on_trace = passed.contains(name);

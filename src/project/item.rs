@@ -6,9 +6,9 @@ use clap::ValueEnum;
 
 use super::file::{Check, Completion, ItemEntry, Options, Time};
 use super::pattern::Expansion;
-use crate::model::Model;
 use crate::compile::{self, GoalText, PropertyText};
 use crate::diagnostic::{Diagnostic, Location};
+use crate::model::Model;
 use crate::results::Verdict;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +26,24 @@ pub struct Item {
 
 /// The fields of which an item has exactly one.
 pub const QUESTIONS: [&str; 18] = [
-    "check", "invariant", "reachable", "ltl", "deadline", "worst_case", "refines", "never", "always", "eventually",
-    "leads_to", "precedes", "exclusive", "no_starvation", "no_inversion", "received", "none_dropped", "in_order",
+    "check",
+    "invariant",
+    "reachable",
+    "ltl",
+    "deadline",
+    "worst_case",
+    "refines",
+    "never",
+    "always",
+    "eventually",
+    "leads_to",
+    "precedes",
+    "exclusive",
+    "no_starvation",
+    "no_inversion",
+    "received",
+    "none_dropped",
+    "in_order",
 ];
 
 /// Unnamed entries that check the same are numbered.
@@ -142,7 +158,9 @@ impl Item {
             return Err(error(format!("an item asks one thing, and this asks {}", questions.len())).with_help(help));
         };
         if entry.assume.is_some() && !entry.takes_assumption() {
-            return Err(error("`assume` goes only with `ltl`, a pattern that stands for it, and `check = \"progress\"`".to_owned()));
+            return Err(error(
+                "`assume` goes only with `ltl`, a pattern that stands for it, and `check = \"progress\"`".to_owned(),
+            ));
         } else if !entry.visible.is_empty() && entry.refines.is_none() {
             return Err(error("`visible` goes only with `refines`".to_owned()));
         } else if entry.exclusive.as_ref().is_some_and(|parts| parts.len() < 2) {

@@ -14,11 +14,11 @@ mod tests;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use file::{Check, Completion, Engine, FORMAT, ItemEntry, Options, ProjectFile, Time, Timeout};
 pub use edit::Editor;
+pub use file::{Check, Completion, Engine, FORMAT, ItemEntry, Options, ProjectFile, Time, Timeout};
 pub use item::Item;
-pub use template::template;
 pub use overlay::set_constants;
+pub use template::template;
 
 use crate::diagnostic::{Diagnostic, Location, has_errors};
 use crate::import::{self, Source, serde_error};

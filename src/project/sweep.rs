@@ -15,7 +15,8 @@ pub fn swept(entry: ItemEntry, overrides: &Options) -> Result<Vec<ItemEntry>, St
             .filter(|values| !values.is_empty())
             .ok_or_else(|| format!("`{range}` is no range to sweep; write it like `1..4`"))?;
         let with_value = |entry: &ItemEntry, value: i64| {
-            let mut copy = ItemEntry { name: Some(format!("{}/{constant}={value}", entry.shown_name())), ..entry.clone() };
+            let mut copy =
+                ItemEntry { name: Some(format!("{}/{constant}={value}", entry.shown_name())), ..entry.clone() };
             copy.constants.insert(constant.clone(), Number::Integer(value));
             copy.sweep.clear();
             copy

@@ -44,14 +44,16 @@ const KINDS: [(&str, &str); 6] = [
 /// Each service call in the class's actions, with its first argument.
 fn calls(class: &Class) -> Vec<(&str, &str)> {
     let index = VertexIndex::new(class);
-    let of_states = index.vertices.iter().flat_map(|vertex| [&vertex.state.entry, &vertex.state.activity, &vertex.state.exit]);
+    let of_states =
+        index.vertices.iter().flat_map(|vertex| [&vertex.state.entry, &vertex.state.activity, &vertex.state.exit]);
     let texts = of_states
         .chain(class.transitions.iter().map(|transition| &transition.effect))
         .chain(class.operations.iter().map(|operation| &operation.body));
     let ends_word = |c: char| !c.is_alphanumeric() && c != '_';
-    let all = texts.flatten().flat_map(|text| text.split('(').zip(text.split('(').skip(1))).filter_map(|(before, after)| {
-        Some((before.trim_end().rsplit(ends_word).next()?, after.trim_start().split(ends_word).next()?))
-    });
+    let all =
+        texts.flatten().flat_map(|text| text.split('(').zip(text.split('(').skip(1))).filter_map(|(before, after)| {
+            Some((before.trim_end().rsplit(ends_word).next()?, after.trim_start().split(ends_word).next()?))
+        });
     all.filter(|call| Service::find(call.0).is_some()).collect()
 }
 
@@ -67,7 +69,9 @@ fn class_stub(class: &Class) -> String {
     }
     let can_rest = matches!(class.stereotype, None | Some(Stereotype::Task | Stereotype::Process));
     let has_end = VertexIndex::new(class).vertices.iter().any(|vertex| vertex.state.end);
-    if let Some(state) = class.states.iter().find(|state| state.kind == Default::default()).filter(|_| can_rest && !has_end) {
+    if let Some(state) =
+        class.states.iter().find(|state| state.kind == Default::default()).filter(|_| can_rest && !has_end)
+    {
         let name = Value::from(&state.name);
         let _ = writeln!(lines, "states = [{{ name = {name}, end = true }}]   # where it may wait for ever");
     }
@@ -88,10 +92,13 @@ pub fn template(path: &str, model: &Model, diagnostics: &[Diagnostic]) -> String
         .filter_map(|found| found.excerpt.as_ref().and_then(|excerpt| excerpt.text.get(excerpt.highlight.clone())))
         .collect();
     for name in names.into_iter().filter(|name| !objects.contains_key(name)) {
-        stubs.push(format!("[[shared]]\nname = {}\ntype = \"0..3\"   # or bool, uint8, an enumeration\n", Value::from(name)));
+        stubs.push(format!(
+            "[[shared]]\nname = {}\ntype = \"0..3\"   # or bool, uint8, an enumeration\n",
+            Value::from(name)
+        ));
     }
     let mut text = format!(
-        "# `uml2check` verifies these items, and `uml2check item add` adds one.\nformat = {}\nmodel = {}\n{STANDARD}",
+        "# `uml2check check` verifies these items, and `uml2check item add` adds one.\nformat = {}\nmodel = {}\n{STANDARD}",
         super::FORMAT,
         Value::from(path)
     );

@@ -49,7 +49,8 @@ pub fn increments(out: &mut String, results: &[ItemResult]) {
     edits.sort_by(|_, a, _, b| a.is_empty().cmp(&b.is_empty()));
     for ((element, change), items) in edits.iter().take(MOST_EDITS) {
         let blame = if items.is_empty() { String::new() } else { format!("  <- on the trace of {}", items.join(", ")) };
-        let _ = writeln!(out, "  {}: {}{}", styled(BOLD, element), styled(Style::new(), change), styled(DOUBTFUL, &blame));
+        let _ =
+            writeln!(out, "  {}: {}{}", styled(BOLD, element), styled(Style::new(), change), styled(DOUBTFUL, &blame));
     }
     if edits.len() > MOST_EDITS {
         let _ = writeln!(out, "  {} more edits are in `--json`.", edits.len() - MOST_EDITS);

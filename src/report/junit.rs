@@ -36,7 +36,8 @@ fn case(item: &ItemResult) -> Case {
 
 fn write_case(writer: &mut Writer<Vec<u8>>, suite: &str, case: &Case) -> io::Result<()> {
     let (name, time, text) = (legal(&case.name), format!("{:.3}", case.seconds), legal(&case.text));
-    let element = writer.create_element("testcase").with_attributes([("name", &*name), ("classname", suite), ("time", &time)]);
+    let element =
+        writer.create_element("testcase").with_attributes([("name", &*name), ("classname", suite), ("time", &time)]);
     element.write_inner_content(|writer| {
         let inner = match &case.problem {
             Some((element, kind, message)) => {
@@ -70,7 +71,9 @@ pub fn junit(suite: &str, report: &Report) -> Vec<u8> {
     let written = writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None))).and_then(|()| {
         let suites = writer.create_element("testsuites").with_attributes(totals()).write_inner_content(|writer| {
             let element = writer.create_element("testsuite").with_attributes(totals()).with_attribute(("skipped", "0"));
-            element.write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, &suite, case))).map(drop)
+            element
+                .write_inner_content(|writer| cases.iter().try_for_each(|case| write_case(writer, &suite, case)))
+                .map(drop)
         });
         suites.map(drop)
     });

@@ -26,7 +26,8 @@ pub struct Places<'a> {
 fn uri(file: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let file = file.strip_prefix(here).or(file.strip_prefix(".")).unwrap_or(file);
-    let path = utf8_percent_encode(&file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), ESCAPED).to_string();
+    let path =
+        utf8_percent_encode(&file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), ESCAPED).to_string();
     if file.is_absolute() { format!("file:///{}", path.trim_start_matches('/')) } else { path }
 }
 
@@ -43,7 +44,8 @@ impl Places<'_> {
         let name = crate::picture::without_index(&step.object);
         let class = self.model?.classes.iter().find(|class| class.name == name)?;
         let fired = step.fired.iter().find(|fired| fired.object == step.object);
-        let of_transition = fired.and_then(|fired| class.transitions.get(fired.element.transition?)?.origin.location.as_ref());
+        let of_transition =
+            fired.and_then(|fired| class.transitions.get(fired.element.transition?)?.origin.location.as_ref());
         let of_state = || {
             let index = crate::model::VertexIndex::new(class);
             let vertex = *index.find(step.after.states.get(&step.object)?.last()?).first()?;
@@ -98,7 +100,9 @@ fn message(text: &str) -> Value {
 
 fn rule(id: &str) -> Value {
     match explanations().find(|known| known.code == id) {
-        Some(known) => json!({ "id": id, "shortDescription": message(known.meaning), "help": message(known.remedy.unwrap_or(known.meaning)) }),
+        Some(known) => {
+            json!({ "id": id, "shortDescription": message(known.meaning), "help": message(known.remedy.unwrap_or(known.meaning)) })
+        }
         None => json!({ "id": id, "shortDescription": message("An item does not have the verdict that it expects.") }),
     }
 }

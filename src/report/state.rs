@@ -7,9 +7,14 @@ pub fn state(state: &Snapshot) -> Vec<String> {
     for (object, states) in &state.states {
         let task = state.tasks.get(object).map(|task| {
             let waits = task.waits_for.as_ref().map(|what| format!(" for {what}")).unwrap_or_default();
-            format!(" ({}{waits}, priority {})", serde_json::json!(task.status).as_str().unwrap_or_default(), task.priority)
+            format!(
+                " ({}{waits}, priority {})",
+                serde_json::json!(task.status).as_str().unwrap_or_default(),
+                task.priority
+            )
         });
-        let queue = state.queues.get(object).filter(|queue| !queue.is_empty()).map(|queue| format!(" [{}]", queue.join(", ")));
+        let queue =
+            state.queues.get(object).filter(|queue| !queue.is_empty()).map(|queue| format!(" [{}]", queue.join(", ")));
         lines.push(format!("{object}: {}{}", states.join(", "), task.or(queue).unwrap_or_default()));
     }
     for (name, object) in &state.kernel {

@@ -31,12 +31,17 @@ impl Saved {
     pub fn read(path: &Path, item: Option<&str>) -> Result<Trace, Diagnostic> {
         let source = Source::read(path)?;
         let error = |message: String, at: usize| source.error("simulate::bad-trace", message, at..at);
-        let saved: Self = serde_json::from_str(&source.text)
-            .map_err(|cause| error(format!("this is no saved trace: {cause}"), source.offset(cause.line(), cause.column())))?;
+        let saved: Self = serde_json::from_str(&source.text).map_err(|cause| {
+            error(format!("this is no saved trace: {cause}"), source.offset(cause.line(), cause.column()))
+        })?;
         if saved.format != FORMAT {
-            return Err(error(format!("the trace has format {}, and this version reads format {FORMAT}", saved.format), 0));
+            return Err(error(
+                format!("the trace has format {}, and this version reads format {FORMAT}", saved.format),
+                0,
+            ));
         }
-        let items = saved.items.into_iter().filter(|own| own.trace.is_some() && item.is_none_or(|name| name == own.name));
+        let items =
+            saved.items.into_iter().filter(|own| own.trace.is_some() && item.is_none_or(|name| name == own.name));
         let of_item = items.min_by_key(|own| !own.is_unexpected()).and_then(|own| own.trace);
         saved.trace.or(of_item).ok_or_else(|| error("the file has no such trace".to_owned(), 0))
     }
@@ -87,9 +92,16 @@ pub fn follow(replayer: &mut Replayer<'_, '_>, trace: &Trace) -> (Vec<Taken>, Op
 
 pub fn misfit(trace: &Trace, number: usize) -> String {
     let Some(step) = number.checked_sub(1).map(|index| &trace.steps[index]) else {
-        return format!("The saved trace does not fit from the start, where it has: {}", crate::report::state(&trace.initial).join("; "));
+        return format!(
+            "The saved trace does not fit from the start, where it has: {}",
+            crate::report::state(&trace.initial).join("; ")
+        );
     };
     // A file may have been edited by hand, so that its states do not list the same tasks.
     let before = Snapshot { tasks: step.after.tasks.clone(), ..trace.after(number - 1).clone() };
-    format!("The saved trace stops fitting at step {number} of {}, which was: {}", trace.steps.len(), super::described(step, &before))
+    format!(
+        "The saved trace stops fitting at step {number} of {}, which was: {}",
+        trace.steps.len(),
+        super::described(step, &before)
+    )
 }

@@ -42,7 +42,8 @@ pub struct Graph {
 
 /// Lines, each set to the left.
 fn label(lines: &[String]) -> String {
-    let escaped = |line: &String| printable(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;") + "\\l";
+    let escaped =
+        |line: &String| printable(line).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;") + "\\l";
     format!("\"{}\"", lines.iter().map(escaped).collect::<String>())
 }
 
@@ -60,11 +61,13 @@ impl Graph {
                     from.into_iter().for_each(|from| graph.nodes[from].cut = true);
                     continue;
                 }
-                let before = from.map_or_else(|| replayer.snapshot(&taken.cells), |from| graph.nodes[from].state.clone());
+                let before =
+                    from.map_or_else(|| replayer.snapshot(&taken.cells), |from| graph.nodes[from].state.clone());
                 let step = replayer.tell_step(&taken, &before);
                 let to = (!taken.is_fault()).then(|| known.insert_full(taken.cells).0);
                 graph.nodes.extend(is_new.then(|| Node { id: known.len() - 1, state: step.after, cut: false }));
-                let (object, summary) = if from.is_some() { (step.object, step.summary) } else { (String::new(), "start".to_owned()) };
+                let (object, summary) =
+                    if from.is_some() { (step.object, step.summary) } else { (String::new(), "start".to_owned()) };
                 if (is_new || to.is_none() || !is_tree) && seen.insert((to, object.clone(), summary.clone())) {
                     graph.edges.push(Edge { from, to, object, summary, fault: step.fault });
                 }
@@ -87,11 +90,19 @@ impl Graph {
         }
         for (number, edge) in self.edges.iter().enumerate() {
             if let Some(fault) = &edge.fault {
-                let _ = writeln!(out, "  f{number} [label={}, color=red];", label(&[fault.element.clone(), fault.message.clone()]));
+                let _ = writeln!(
+                    out,
+                    "  f{number} [label={}, color=red];",
+                    label(&[fault.element.clone(), fault.message.clone()])
+                );
             }
             let to = edge.to.map_or(format!("f{number}"), |to| format!("s{to}"));
             let _ = match edge.from {
-                Some(from) => writeln!(out, "  s{from} -> {to} [label={}];", label(&[format!("{}: {}", edge.object, edge.summary)])),
+                Some(from) => writeln!(
+                    out,
+                    "  s{from} -> {to} [label={}];",
+                    label(&[format!("{}: {}", edge.object, edge.summary)])
+                ),
                 None => writeln!(out, "  start -> {to};"),
             };
         }

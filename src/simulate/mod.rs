@@ -41,14 +41,22 @@ pub struct DesignRun<'l, 'm> {
 }
 
 pub fn described(step: &Step, before: &crate::results::Snapshot) -> String {
-    let effects = report::changes(step, before).into_iter().chain(step.fault.iter().map(|fault| format!("FAULT: {}", fault.message)));
+    let effects = report::changes(step, before)
+        .into_iter()
+        .chain(step.fault.iter().map(|fault| format!("FAULT: {}", fault.message)));
     [format!("{}: {}", step.object, step.summary)].into_iter().chain(effects).collect::<Vec<_>>().join("; ")
 }
 
 impl<'l, 'm> DesignRun<'l, 'm> {
     pub fn new(mut replayer: Replayer<'l, 'm>) -> Self {
         let starts = replayer.successors(None);
-        let mut run = Self { replayer, taken: Vec::new(), trace: Trace::default(), next: Vec::new(), has_one_start: starts.len() == 1 };
+        let mut run = Self {
+            replayer,
+            taken: Vec::new(),
+            trace: Trace::default(),
+            next: Vec::new(),
+            has_one_start: starts.len() == 1,
+        };
         run.go_to(if run.has_one_start { starts } else { Vec::new() });
         run
     }

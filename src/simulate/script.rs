@@ -55,12 +55,18 @@ impl<'s> ScriptRun<'s> {
 
     /// The offers that are a saved step, once its time has come. `None` stands for a step in which only time passes.
     fn readings(&mut self, step: &Step) -> Vec<Option<usize>> {
-        while let Some(time) = step.after.time.and_then(|due| due.checked_sub(self.stepper.now())).filter(|&time| time > 0) {
+        while let Some(time) =
+            step.after.time.and_then(|due| due.checked_sub(self.stepper.now())).filter(|&time| time > 0)
+        {
             if self.stepper.next_timeout() == Some(0) || self.choose(Choice::Wait(time)).is_err() {
                 return Vec::new();
             }
         }
-        let name = if step.object == "hidden" && step.summary != "τ" { format!("({})", step.summary) } else { step.summary.clone() };
+        let name = if step.object == "hidden" && step.summary != "τ" {
+            format!("({})", step.summary)
+        } else {
+            step.summary.clone()
+        };
         let offers = self.stepper.offers().into_iter().enumerate().filter(|offer| offer.1 == name);
         offers.map(|offer| Some(offer.0)).chain((step.object == "clock" || name == "τ").then_some(None)).collect()
     }
@@ -69,12 +75,20 @@ impl<'s> ScriptRun<'s> {
 impl Simulation for ScriptRun<'_> {
     fn offers(&self) -> Vec<String> {
         let timeout = self.stepper.next_timeout().filter(|&time| time > 0);
-        self.stepper.offers().into_iter().chain(timeout.map(|time| format!("time passes: {time}, to the next timeout"))).collect()
+        self.stepper
+            .offers()
+            .into_iter()
+            .chain(timeout.map(|time| format!("time passes: {time}, to the next timeout")))
+            .collect()
     }
 
     fn take(&mut self, offer: usize) -> Result<(), Box<Diagnostic>> {
         let is_event = offer < self.stepper.offers().len();
-        self.choose(if is_event { Choice::Offer(offer) } else { Choice::Wait(self.stepper.next_timeout().unwrap_or(0)) })
+        self.choose(if is_event {
+            Choice::Offer(offer)
+        } else {
+            Choice::Wait(self.stepper.next_timeout().unwrap_or(0))
+        })
     }
 
     fn wait(&mut self, time: u64) -> Result<(), Box<Diagnostic>> {
@@ -113,7 +127,9 @@ impl Simulation for ScriptRun<'_> {
         for _ in 0..MOST_ATTEMPTS + trace.steps.len() {
             let Some((done, choices, offer)) = pending.pop() else { break };
             let is_there = done > best.0 && choices.len() == self.history.len();
-            if (!is_there && self.go_to(&choices).is_err()) || offer.is_some_and(|offer| self.choose(Choice::Offer(offer)).is_err()) {
+            if (!is_there && self.go_to(&choices).is_err())
+                || offer.is_some_and(|offer| self.choose(Choice::Offer(offer)).is_err())
+            {
                 continue;
             }
             let Some(step) = trace.steps.get(done) else { return Ok(()) };

@@ -44,7 +44,10 @@ pub fn of_cycle(project: &Project, item: &Item, result: &ItemResult, control: Co
     };
     let (own, mut advice) = (item.options.fairness.unwrap_or_default(), Vec::new());
     if own == Fairness::None && holds(&item.entry, Fairness::Weak) {
-        advice.push("This run passes over an object that could always step. With `fairness = \"weak\"` the item holds.".to_owned());
+        advice.push(
+            "This run passes over an object that could always step. With `fairness = \"weak\"` the item holds."
+                .to_owned(),
+        );
     } else if own != Fairness::Strong && holds(&item.entry, Fairness::Strong) {
         advice.push(
             "This run passes over an object that can step again and again, which weak fairness allows. With `fairness = \"strong\"` the item holds."
@@ -77,9 +80,14 @@ fn holders(design: &Design<'_>) -> Vec<(String, Vec<Var>)> {
         let objects = || design.objects.iter().filter(|object| object.class_number == number);
         let queues = objects().flat_map(|object| &object.queue).flat_map(|queue| queue.variables());
         let waits = objects().filter_map(|object| Some(design.kernel.tasks[object.task?].timer));
-        let periods = objects().filter_map(|object| Some(design.kernel.timers.get(&(number, object.instance))?.countdown));
+        let periods =
+            objects().filter_map(|object| Some(design.kernel.timers.get(&(number, object.instance))?.countdown));
         let afters = objects().flat_map(|object| {
-            class.process().into_iter().flat_map(|process| &process.timers).map(|timer| design.attribute(object, timer.variable))
+            class
+                .process()
+                .into_iter()
+                .flat_map(|process| &process.timers)
+                .map(|timer| design.attribute(object, timer.variable))
         });
         all.push((format!("the states of {}", class.name), objects().map(|object| design.control(object)).collect()));
         all.push((format!("the queue of {}", class.name), queues.collect()));
@@ -91,13 +99,18 @@ fn holders(design: &Design<'_>) -> Vec<(String, Vec<Var>)> {
 /// `sample` has states of a search that was stopped.
 pub fn of_growth(design: &Design<'_>, layout: &Layout, sample: &[Vec<u64>]) -> Option<String> {
     let variety = |variables: &[Var]| {
-        let fields: Vec<_> =
-            variables.iter().flat_map(|variable| (0..variable.length).map(|index| layout.field(variable.id, index))).collect();
+        let fields: Vec<_> = variables
+            .iter()
+            .flat_map(|variable| (0..variable.length).map(|index| layout.field(variable.id, index)))
+            .collect();
         let values = sample.iter().map(|state| fields.iter().map(|field| field.raw(state)).collect::<Vec<_>>());
         values.collect::<HashSet<_>>().len()
     };
-    let mut counts: Vec<(usize, String)> =
-        holders(design).into_iter().map(|(name, variables)| (variety(&variables), name)).filter(|own| own.0 > 1).collect();
+    let mut counts: Vec<(usize, String)> = holders(design)
+        .into_iter()
+        .map(|(name, variables)| (variety(&variables), name))
+        .filter(|own| own.0 > 1)
+        .collect();
     counts.sort_by_key(|own| std::cmp::Reverse(own.0));
     let named: Vec<String> = counts.iter().take(MOST_NAMED).map(|(count, name)| format!("{name} ({count})")).collect();
     (!named.is_empty()).then(|| {

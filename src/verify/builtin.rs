@@ -93,7 +93,11 @@ pub(super) fn explore<T>(
     });
     let chains_of = |asker: Asker<'_>| -> Vec<Vec<Query>> {
         let chain = asker.chain();
-        let of_doubts = asker.doubts().into_iter().filter(|_| control.seed.is_none()).map(|doubt| [&chain[..], &[doubt.query]].concat());
+        let of_doubts = asker
+            .doubts()
+            .into_iter()
+            .filter(|_| control.seed.is_none())
+            .map(|doubt| [&chain[..], &[doubt.query]].concat());
         [chain.clone()].into_iter().chain(of_doubts).collect()
     };
     let chains: Vec<_> = askers.clone().map(chains_of).collect();

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use super::{advice, caveats};
 use super::queries::{Asker, vacuous};
+use super::{advice, caveats};
 use crate::exec::MOST_COMBINATIONS;
 use crate::lower::Lowered;
 use crate::machine::Goal;
@@ -138,7 +138,11 @@ impl Exploration<'_, '_> {
         match &outcome.answer {
             Answer::Stopped(stop) => {
                 result.stop(stop, self.limits);
-                result.advice.extend(advice::of_growth(&self.lowered.design, &self.system.inner.layout, &outcome.sample));
+                result.advice.extend(advice::of_growth(
+                    &self.lowered.design,
+                    &self.system.inner.layout,
+                    &outcome.sample,
+                ));
             }
             _ if self.system.inner.was_cut_short() && !is_sure => {
                 result.give_up(format!(

@@ -2,9 +2,9 @@
 
 mod advice;
 mod builtin;
-mod hunt;
 mod caveats;
 mod cluster;
+mod hunt;
 mod judge;
 mod queries;
 mod script;

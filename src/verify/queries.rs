@@ -107,11 +107,8 @@ impl Asker<'_> {
     /// In the order in which they are worth reporting.
     pub fn doubts(self) -> Vec<Doubt> {
         let plain = |query, message: &str| Doubt { query, message: message.to_owned(), probe: None };
-        let mut doubts: Vec<_> = self
-            .assumption()
-            .map(|assumed| plain(self.run_of(assumed), NO_RUN))
-            .into_iter()
-            .collect();
+        let mut doubts: Vec<_> =
+            self.assumption().map(|assumed| plain(self.run_of(assumed), NO_RUN)).into_iter().collect();
         match self.job.goal {
             Goal::Deadline { .. } => {
                 doubts.push(plain(Query::State { proposition: self.first, value: true }, "`from` is never true"))

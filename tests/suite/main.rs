@@ -2,13 +2,17 @@
 
 mod cluster;
 mod diagnostics;
+mod manual;
 mod monitor;
 mod nested;
+mod patterns;
 mod random;
 mod reductions;
 mod report;
 mod samples;
 mod scxml;
 mod semantics;
+mod simulation;
 mod spin;
 mod support;
+mod workflow;
