@@ -7,7 +7,7 @@ use toml_edit::{Key, Value};
 
 use crate::diagnostic::Diagnostic;
 use crate::itron::Service;
-use crate::model::{Class, Model, Stereotype, VertexIndex};
+use crate::model::{Class, Model, StateKind, Stereotype, VertexIndex};
 use crate::report::printable;
 
 const STANDARD: &str = r#"
@@ -68,11 +68,11 @@ fn class_stub(class: &Class) -> String {
         lines += "priority = 1   # 1 is the highest\n";
     }
     let can_rest = matches!(class.stereotype, None | Some(Stereotype::Task | Stereotype::Process));
-    let has_end = VertexIndex::new(class).vertices.iter().any(|vertex| vertex.state.end);
-    if let Some(state) =
-        class.states.iter().find(|state| state.kind == Default::default()).filter(|_| can_rest && !has_end)
-    {
-        let name = Value::from(&state.name);
+    let index = VertexIndex::new(class);
+    let has_end = index.vertices.iter().any(|vertex| vertex.state.end);
+    let first = index.vertices.iter().position(|vertex| vertex.state.kind == StateKind::State);
+    if let Some(vertex) = first.filter(|_| can_rest && !has_end) {
+        let name = Value::from(index.reference(vertex));
         let _ = writeln!(lines, "states = [{{ name = {name}, end = true }}]   # where it may wait for ever");
     }
     if lines.is_empty() { lines } else { format!("[class.{}]\n{lines}", Key::new(&class.name)) }
