@@ -320,6 +320,7 @@ impl Compiler<'_> {
             let location = attribute.origin.location.as_ref().or(class.origin.location.as_ref());
             let element = element_site(&format!("{}.{}", class.name, attribute.name), location);
             let symbol = self.declare_variable(attribute, &element, Storage::Attribute(number), instances);
+            self.lint_attribute(attribute, &element);
             if attributes.insert(attribute.name.clone(), symbol).is_some() {
                 self.report(duplicate(&attribute.name, &element));
             }

@@ -177,6 +177,17 @@ impl Compiler<'_> {
         [least, most]: &[model::Number; 2],
         site: &Site,
     ) {
+        if state.entry.is_some() || state.activity.is_some() {
+            let warning = Diagnostic::warning(
+                "lint::entry-after-duration",
+                "this state's `duration` is spent before its entry action runs",
+            );
+            self.report(
+                site.mark(warning).with_help(
+                    "to spend the time after the action, such as with a mutex held, draw it in the next state",
+                ),
+            );
+        }
         let owner = &self.machine.classes[class];
         if owner.task().is_none() && owner.handler().is_none_or(|handler| handler.level.is_none()) {
             return self.ignore_fields(

@@ -75,6 +75,25 @@ impl Compiler<'_> {
         }
     }
 
+    pub(super) fn lint_attribute(&mut self, attribute: &crate::model::Variable, element: &Site) {
+        const FIELDS: [&str; 7] = ["priority", "instances", "autostart", "inbox", "queue", "period", "phase"];
+        let name = &attribute.name;
+        if matches!(self.globals.get(name), Some(super::scope::Symbol::Variable(_))) {
+            let message = format!("this attribute hides the shared variable `{name}` from the actions of its class");
+            self.warn("lint::hidden-name", element, message, "rename or remove one of them");
+        }
+        let looks_like_field = attribute.type_name.is_none() && attribute.initial.is_some();
+        if let Some(field) = crate::diagnostic::nearest(name, FIELDS).filter(|_| looks_like_field) {
+            let help = format!("did you mean `{field}`? If it is an attribute, give it a type");
+            self.warn(
+                "lint::pointless",
+                element,
+                format!("`{name}` is read as an attribute, and does not set the class's `{field}`"),
+                &help,
+            );
+        }
+    }
+
     fn lint_call(&mut self, chart: &Chart, call: &Call) {
         let site = self.machine.sites[call.site].clone();
         let (service, first_id) = (call.service, self.machine.first_task_id(chart.class));
@@ -84,8 +103,7 @@ impl Compiler<'_> {
             _ => false,
         };
         if can_refuse && call.strict {
-            let message =
-                format!("the result of `{}` is ignored, so the message is lost when the queue is full", service.name);
+            let message = "the result of this call is ignored, so the message is lost when the queue is full";
             self.warn("lint::ignored-result", &site, message, "write `ercd = ...`, and retry or count the loss");
         }
         let class = &self.machine.classes[chart.class];
@@ -133,8 +151,8 @@ impl Compiler<'_> {
             let (name, writer) = (&self.machine.variables[variable].name, &self.machine.classes[writer].name);
             let message =
                 format!("this updates `{name}`, which the interrupt `{writer}` writes, without locking the CPU");
-            let help = "in C this is a read and then a write, and the interrupt's write between them is lost. Put it between \
-                        `loc_cpu()` and `unl_cpu()`; `--races` shows what can happen";
+            let help = "in C this is a read and then a write, and the interrupt's write between them is lost. Call \
+                        `loc_cpu()` before it, and `unl_cpu()` in the next step; `--races` shows what can happen";
             self.warn("lint::unprotected-update", &self.machine.sites[site].clone(), message, help);
         }
     }

@@ -108,6 +108,10 @@ impl<'m> Writer<'_, 'm> {
         let subject = if let Subject::Object(object) = &call.subject { Some(object.of) } else { None };
         b.when(result.ge(E_OK), |b| {
             if let Some(place) = &call.output {
+                let declared = &design.machine.variables[place.variable];
+                if !declared.drawn {
+                    design.note(b, Note::Received(declared.ty), vec![output.clone()]);
+                }
                 self.assign(b, place, output.clone(), Some(call.site));
             }
             design.show(b, |visible| {

@@ -32,8 +32,15 @@ impl<'m> Writer<'_, 'm> {
         use machine::Stmt::*;
         let design = self.design;
         match stmt {
-            Assign(place, value, site) => {
-                let value = self.value(b, value);
+            Assign(place, source, site) => {
+                let (value, variables) = (self.value(b, source), &design.machine.variables);
+                if let machine::Expr::Read(read) = source
+                    && variables[read.variable].storage == Storage::Shared
+                    && !variables[place.variable].drawn
+                {
+                    let index = read.index.as_ref().map_or(0.into(), |index| design.unchecked(b, Some(self.me), index));
+                    design.note(b, Note::Read(read.variable), vec![index, value.clone()]);
+                }
                 self.assign(b, place, value, *site);
             }
             Any(variable, bounds, site) => {

@@ -2,7 +2,7 @@
 
 use super::Design;
 use crate::lang::Interval;
-use crate::machine::{Event, SiteId};
+use crate::machine::{Event, SiteId, Type, VarId};
 use crate::program::{Block, Builder, Expr, Stmt};
 
 #[derive(Clone, Debug)]
@@ -34,6 +34,10 @@ pub enum Note {
         resumed: bool,
         is_count: bool,
     },
+    /// The value that the call of the note before has received.
+    Received(Type),
+    /// The index and the value. A generated step reads a shared variable for a later one.
+    Read(VarId),
     /// A timeout or a delay ends.
     Expired,
     /// A period passes with the handler's guard false.

@@ -21,6 +21,7 @@ pub fn changes(step: &Step, before: &Snapshot) -> Vec<String> {
             None if blocks => format!("{} blocks", call.call),
             None => call.call.clone(),
         });
+        parts.extend(call.received.iter().map(|message| format!("{} receives {message}", call.object)));
     }
     parts.extend(
         step.fired

@@ -204,6 +204,9 @@ pub struct ServiceCall {
     pub target: Option<String>,
     /// Such as `E_OK`; absent if it blocks or does not return.
     pub result: Option<String>,
+    /// The message that it received, where no variable of the model shows that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received: Option<String>,
     /// It was made in an earlier step, and returns in this one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resumed: bool,

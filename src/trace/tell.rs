@@ -51,6 +51,11 @@ impl Replayer<'_, '_> {
         if step.fault.is_some() && step.object == CLOCK && phrases.is_empty() {
             step.object = "property".to_owned();
         }
+        if let (true, Some(state)) =
+            (phrases.is_empty(), before.states.get(&step.object).and_then(|states| states.last()))
+        {
+            phrases.push(format!("in {state}"));
+        }
         step.summary = phrases.join(", ");
         step
     }
@@ -96,6 +101,19 @@ impl Replayer<'_, '_> {
                         step.calls.push(ServiceCall { result, resumed, target, ..returned });
                     }
                 }
+            }
+            Note::Received(ty) => {
+                let returned = step.calls.iter_mut().rfind(|call| call.result.is_some())?;
+                returned.received = Some(design.machine.show_value(ty, values[0]));
+            }
+            Note::Read(variable) => {
+                let variable = &design.machine.variables[variable];
+                let index = variable.length.map(|_| format!("[{}]", values[0])).unwrap_or_default();
+                return Some(format!(
+                    "reads {}{index} = {}",
+                    variable.name,
+                    design.machine.show_value(variable.ty, values[1])
+                ));
             }
             Note::Expired => return Some("its time is up".to_owned()),
             Note::Skipped => return Some("is due, but no guard holds".to_owned()),

@@ -8,7 +8,7 @@ use crate::project::Project;
 use crate::trace::listed;
 
 /// Warnings that say that the machine is not quite what was drawn.
-const ADMISSIONS: [&str; 3] = ["import::dropped", "model::approximated", "model::unknown-type"];
+const ADMISSIONS: [&str; 4] = ["import::dropped", "import::mismatch", "model::approximated", "model::unknown-type"];
 
 pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
     let (machine, mut caveats) = (&variant.machine, IndexSet::new());

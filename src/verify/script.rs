@@ -55,7 +55,16 @@ fn tell(result: &mut ItemResult, counterexample: &Counterexample) {
         ..Trace::default()
     });
     let (violation, cause) = match &counterexample.violation {
-        csp::Violation::Trace => (Violation::Refinement, "The specification does not allow this trace.".to_owned()),
+        csp::Violation::Trace => (Violation::Refinement, {
+            let last = result
+                .trace
+                .iter()
+                .flat_map(|trace| &trace.steps)
+                .rfind(|step| step.object == "event" && step.after.time.unwrap_or(0) == counterexample.time);
+            last.map_or("The specification does not allow this much time to pass.".to_owned(), |step| {
+                format!("The specification does not allow this trace, which ends in `{}`.", step.summary)
+            })
+        }),
         csp::Violation::Refusal(offers) => (
             Violation::Refusal,
             format!(

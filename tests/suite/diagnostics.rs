@@ -111,6 +111,20 @@ fn a_result_that_holds_lists_what_never_ran() {
 }
 
 #[test]
+fn slips_that_would_change_the_meaning_in_silence_get_warnings() {
+    let warnings = |class: &str, state: &str| {
+        let classes =
+            format!("@startuml\nclass G <<shared>> {{\nx : bool\n}}\nclass T <<task>> {{\n{class}\n}}\n@enduml\n");
+        let report = check(&format!("{classes}@startuml T\n[*] --> A\nA --> [*]\n{state}\n@enduml"), "", &[]);
+        codes(&report, "warning").join(" ")
+    };
+    assert_eq!(warnings("priority = 2", "A : duration = 1..2"), "");
+    assert_eq!(warnings("prority = 2", ""), "lint::pointless");
+    assert_eq!(warnings("x : bool", ""), "lint::hidden-name");
+    assert_eq!(warnings("", "A : duration = 1..2\nA : entry / x = true"), "lint::entry-after-duration");
+}
+
+#[test]
 fn bad_usage_is_one_json_document_too() {
     let folder = folder_with(&[("m.puml", BLINK)]);
     let (status, report) = support::json(folder.path(), &["m.puml", "--threads", "none"]);

@@ -166,6 +166,8 @@ fn races_finds_a_lost_update_that_a_cpu_lock_mends() {
             ],
         )
     };
+    let raced = verify(&model("n++"), "{ invariant = 'T@B && fired -> n == 2', races = true }");
+    assert!(raced["items"][0]["trace"]["steps"][0]["summary"].as_str().unwrap().contains("reads n = 0"));
     let items = "{ invariant = 'T@B && fired -> n == 2' }, { invariant = 'T@B && fired -> n == 2', races = true }";
     assert_eq!(outcomes(&verify(&model("n++"), &items.replace("' },", "', split = true },"))), ["holds", "invariant"]);
     assert_eq!(
