@@ -100,7 +100,7 @@ impl Compiler<'_> {
         }
         if machine.ticks && declared.process().is_some_and(|process| !process.timers.is_empty()) {
             specification.visible.push((Visible::Tick, specification.letters.len()));
-            specification.letters.push(Letter { name: "a tick".to_owned(), signal: None, arguments: Vec::new() });
+            specification.letters.push(Letter { name: "tick".to_owned(), signal: None, arguments: Vec::new() });
         }
         Ok(Specification { machine: machine.into(), ..specification })
     }
@@ -133,7 +133,10 @@ impl Compiler<'_> {
             let object = self.machine.kernel.iter().position(|object| object.name == argument);
             if object.is_none() && !argument.is_empty() {
                 let known = self.machine.kernel.iter().map(|object| object.name.as_str());
-                return Err(error(format!("the model has no kernel object `{argument}`")).suggesting(argument, known));
+                return Err(error(format!(
+                    "`{argument}` is no kernel object; for any other call, write its name alone"
+                ))
+                .suggesting(argument, known));
             }
             return Ok(Visible::Call { operation: service.operation, object });
         }

@@ -202,7 +202,11 @@ impl Compiler<'_> {
         let field =
             |number| super::types::Field { name: "duration", number: Some(number), element: site, instance: None };
         let least = self.setting(field(least), 0, TICKS);
-        let most = self.setting(field(most), 0, lang::Interval::new(least, TICKS.high));
+        let most = self.setting(field(most), 0, TICKS);
+        if most < least {
+            let message = format!("the `duration` is from {least} to {most}; its least is above its most");
+            return self.report(site.mark(Diagnostic::error("model::bad-value", message)));
+        }
         if !self.machine.ticks {
             return;
         }

@@ -47,6 +47,15 @@ impl Compiler<'_> {
     fn lint_states(&mut self, chart: &Chart) {
         let reached = reachable(chart);
         let is_handler = self.machine.classes[chart.class].handler().is_some();
+        if is_handler && chart.segments.iter().all(|segment| !is_stable(chart.kind(segment.source))) {
+            let help = "draw what it does as the effect of a transition from its state to itself";
+            self.warn(
+                "lint::pointless",
+                &chart.regions[chart.top[0]].site,
+                "this handler has no transition, so it never fires",
+                help,
+            );
+        }
         for (number, vertex) in
             chart.vertices.iter().enumerate().filter(|(_, vertex)| is_stable(vertex.kind) || is_history(vertex.kind))
         {

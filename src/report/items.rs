@@ -22,6 +22,7 @@ fn verdict(item: &ItemResult) -> String {
     let mut text = item.verdict.to_string();
     text.extend(item.violation.map(|violation| format!(": {violation}")));
     text.extend(item.worst_case.map(|ticks| format!(": at most {ticks} ticks")));
+    text.extend((item.engine == "both" && item.verdict != Verdict::Inconclusive).then_some(", by both engines"));
     text += match (item.expect, item.verdict) {
         (Verdict::Violated, Verdict::Violated) => ", as expected",
         (Verdict::Violated, Verdict::Holds) => ", but should not",

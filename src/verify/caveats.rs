@@ -8,7 +8,8 @@ use crate::project::Project;
 use crate::trace::listed;
 
 /// Warnings that say that the machine is not quite what was drawn.
-const ADMISSIONS: [&str; 4] = ["import::dropped", "import::mismatch", "model::approximated", "model::unknown-type"];
+const ADMISSIONS: [&str; 5] =
+    ["lint::entry-after-duration", "import::dropped", "import::mismatch", "model::approximated", "model::unknown-type"];
 
 pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
     let (machine, mut caveats) = (&variant.machine, IndexSet::new());
@@ -36,7 +37,8 @@ pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
         caveats.insert("Time is abstract: any pending timeout may expire at any step.".to_owned());
     }
     let admissions = variant.diagnostics.iter().filter(|found| ADMISSIONS.contains(&found.code.as_str()));
-    caveats.extend(admissions.map(|found| format!("Not as drawn: {}.", found.message)));
+    let place = |element: &Option<String>| element.as_ref().map(|element| format!(" in {element}")).unwrap_or_default();
+    caveats.extend(admissions.map(|found| format!("Note{}: {}.", place(&found.element), found.message)));
     caveats.into_iter().collect()
 }
 
