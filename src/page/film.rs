@@ -1,10 +1,13 @@
 //! A trace as tracks: for each thing that the page shows, the steps at which it changes.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Pictures;
-use crate::picture::{self, Chart, Design, Marks, Relations};
+use crate::model::KernelKind;
+use crate::picture::{self, Chart, Design, Relations};
 use crate::results::{KernelState, Snapshot, Step, Trace};
 
 fn track<T: PartialEq + Serialize>(trace: &Trace, value: impl Fn(usize, &Snapshot) -> T) -> Value {
@@ -18,7 +21,7 @@ pub fn film(trace: &Trace, design: &Design, relations: Option<&Relations>, pictu
     let objects = trace.initial.states.keys().filter_map(|name| {
         Some(json!({
             "name": name,
-            "picture": pictures.state_diagram(design, design.class_of(name)?, &Marks::default()),
+            "picture": pictures.state_diagram(design, design.class_of(name)?, &design.widest_remarks(name, trace)),
             "active": track(trace, |_, state| design.active(name, state)),
             "status": track(trace, |_, state| status(name, state)),
             "remark": track(trace, |step, _| Design::remark(name, trace, step)),
@@ -63,11 +66,16 @@ fn sentence(step: &Step) -> String {
         .join("; ")
 }
 
-fn contents(object: &KernelState) -> String {
+fn contents(object: &KernelState, kind: Option<KernelKind>) -> String {
     let mut text = match object {
         KernelState { missing: true, .. } => "does not exist".to_owned(),
         KernelState { owner: Some(owner), .. } => format!("held by {owner}"),
-        _ if object.contents.is_empty() => object.count.to_string(),
+        _ if object.contents.is_empty() => match kind {
+            Some(KernelKind::Mutex) => "free".to_owned(),
+            Some(KernelKind::Mailbox | KernelKind::Dataqueue) if object.count == 0 => "empty".to_owned(),
+            Some(KernelKind::Eventflag) => format!("{:#x}", object.count),
+            _ => object.count.to_string(),
+        },
         _ => format!("[{}]", object.contents.join(", ")),
     };
     if !object.waiters.is_empty() {
@@ -95,10 +103,15 @@ fn tables(trace: &Trace, design: &Design) -> Value {
         first.time.map(|_| json!(["clock", track(trace, |_, state| state.time.unwrap_or_default().to_string())])),
     );
     let undrawn = first.states.keys().filter(|name| design.class_of(name).is_none());
+    let kinds: HashMap<&str, _> = design.model.kernel.iter().map(|own| (own.name.as_str(), own.kind)).collect();
+    let kind = |name: &str| kinds.get(picture::without_index(name)).copied().flatten();
     let tables = [
         ("System", system),
         ("States", rows(undrawn.collect(), &|name, state| Some(state.states.get(name)?.join(", ")))),
-        ("Kernel objects", rows(first.kernel.keys().collect(), &|name, state| state.kernel.get(name).map(contents))),
+        (
+            "Kernel objects",
+            rows(first.kernel.keys().collect(), &|name, state| Some(contents(state.kernel.get(name)?, kind(name)))),
+        ),
         (
             "Queued signals",
             rows(first.queues.keys().collect(), &|name, state| {

@@ -99,6 +99,6 @@ fn item(item: &ItemResult, design: &Design, relations: Option<&Relations>, pictu
         "neverRan": item.never_ran.iter().map(ToString::to_string).collect::<Value>(),
         "classes": if item.trace.is_some() { json!([]) } else { pictures.classes(design, &design.findings(&[], &item.never_ran)) },
         "relations": pictures.relations(relations),
-        "film": item.trace.as_ref().map(|trace| film::film(trace, design, relations, pictures)),
+        "film": design.trace_of(item).map(|trace| film::film(&trace, design, relations, pictures)),
     })
 }

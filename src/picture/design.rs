@@ -1,5 +1,6 @@
 //! Finds what results and traces speak of on the diagrams.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use super::svg::Svg;
 use super::text;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Bounds, Model, VertexIndex};
-use crate::results::{Element, Snapshot, TaskStatus, Trace};
+use crate::results::{Element, ItemResult, Move, Snapshot, Step, TaskStatus, Trace, Violation};
 
 /// How many step numbers stand beside a transition.
 const MOST_NUMBERS: usize = 2;
@@ -51,6 +52,55 @@ impl<'a> Design<'a> {
         names.iter().filter_map(|name| self.vertices[class].find(name).first().copied()).collect()
     }
 
+    /// An item's trace. In a refinement, the specification moves too, and is blocked where it refuses a step.
+    pub fn trace_of<'t>(&self, item: &'t ItemResult) -> Option<Cow<'t, Trace>> {
+        let trace = item.trace.as_ref()?;
+        let specification = item.property.strip_prefix("refines ").filter(|name| self.classes.contains_key(name));
+        let Some(name) = specification.filter(|_| item.violation == Some(Violation::Refinement)) else {
+            return Some(Cow::Borrowed(trace));
+        };
+        let mut shown = trace.clone();
+        for (number, step) in shown.steps.iter_mut().enumerate().rev().skip(1) {
+            step.fired.extend(self.answer(name, trace.after(number), step));
+        }
+        shown.blocked.push(name.to_owned());
+        Some(Cow::Owned(shown))
+    }
+
+    /// The transition by which a specification follows a step, if only one can be meant.
+    fn answer(&self, name: &str, before: &Snapshot, step: &Step) -> Option<Move> {
+        let ([seen], class) = (&step.seen[..], self.class_of(name)?) else { return None };
+        let signal = |text: &str| text.split('(').next().unwrap_or_default().trim().to_owned();
+        let (before, after) = (self.active(name, before), self.active(name, &step.after));
+        let is_among =
+            |vertex: &str, active: &[usize]| self.vertices[class].find(vertex).iter().any(|own| active.contains(own));
+        let transitions = self.model.classes[class].transitions.iter().enumerate();
+        let candidates: Vec<_> = transitions
+            .filter(|(_, own)| own.trigger.iter().flat_map(|all| all.split(',')).any(|one| signal(one) == signal(seen)))
+            .filter(|(_, own)| is_among(&own.source, &before) && is_among(&own.target, &after))
+            .collect();
+        let [(number, own)] = candidates[..] else { return None };
+        let edge = format!("{} -> {}", own.source, own.target);
+        Some(Move {
+            object: name.to_owned(),
+            element: Element { class: name.to_owned(), name: edge, transition: Some(number) },
+        })
+    }
+
+    /// For each state where an object ever has a remark, the widest one.
+    pub fn widest_remarks(&self, object: &str, trace: &Trace) -> Marks {
+        let mut marks = Marks::default();
+        for step in 0..=trace.steps.len() {
+            let remark = Self::remark(object, trace, step);
+            let Some(&vertex) = self.active(object, trace.after(step)).last() else { continue };
+            let widest = marks.remarks.entry(vertex).or_default();
+            if text::width(&remark) > text::width(widest) {
+                *widest = remark;
+            }
+        }
+        marks
+    }
+
     /// Each step that fires one of an object's transitions, and that transition.
     pub fn firings(object: &str, trace: &Trace) -> Vec<(usize, usize)> {
         let moves =
@@ -71,7 +121,10 @@ impl<'a> Design<'a> {
             (Some(fault), _) => format!("fault: {}", fault.kind),
             (None, Some(what)) => format!("waits for {what}"),
             _ if task.is_some_and(|task| task.status == TaskStatus::Suspended) => "suspended".to_owned(),
-            _ if is_last && trace.blocked.iter().any(|blocked| blocked == object) => "cannot go on".to_owned(),
+            _ if is_last && trace.blocked.iter().any(|blocked| blocked == object) => {
+                let refused = trace.steps.last().and_then(|last| last.seen.last());
+                refused.map_or("cannot go on".to_owned(), |seen| format!("does not allow {seen}"))
+            }
             _ => String::new(),
         }
     }

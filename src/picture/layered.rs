@@ -65,9 +65,10 @@ fn layers(sizes: &[Point], links: &[Link], sideways: bool) -> (Vec<Bounds>, Vec<
         let label = EdgeLabel { width, height, labelpos: LabelPos::Right, label_offset: 6.0, ..EdgeLabel::default() };
         graph.set_edge(key(ends[0]), key(ends[1]), Some(label), Some(&key(number)));
     }
-    let (rankdir, ranksep, nodesep) = if sideways { (RankDir::LR, 70.0, 26.0) } else { (RankDir::TB, 52.0, 40.0) };
+    let (rankdir, ranksep, nodesep, edgesep) =
+        if sideways { (RankDir::LR, 70.0, 26.0, 22.0) } else { (RankDir::TB, 56.0, 40.0, 36.0) };
     let options =
-        LayoutOptions { rankdir, ranksep, nodesep, edgesep: 22.0, tie_keep_first: true, ..LayoutOptions::default() };
+        LayoutOptions { rankdir, ranksep, nodesep, edgesep, tie_keep_first: true, ..LayoutOptions::default() };
     dagre::layout(&mut graph, Some(options));
     let nodes = sizes.iter().enumerate().map(|(number, size)| {
         let centre = graph.node(&key(number)).and_then(|node| Some(at(node.x?, node.y?)));

@@ -52,7 +52,7 @@ pub fn sequence(trace: &Trace) -> Chart {
             drawer.svg.text("name repeats halo", at(8.0, drawer.y + ROW / 2.0), words);
             drawer.y += ROW;
         }
-        trace.steps.get(number).into_iter().for_each(|step| drawer.step(number + 1, step));
+        trace.steps.get(number).into_iter().for_each(|step| drawer.step(number + 1, step, trace.after(number).time));
     }
     Chart { head, body: drawer.svg }
 }
@@ -123,17 +123,21 @@ impl Drawer<'_> {
         }
     }
 
-    fn step(&mut self, number: usize, step: &Step) {
+    fn step(&mut self, number: usize, step: &Step, time_before: Option<u64>) {
         let (band, x) = (Bounds::new(at(0.0, self.y), at(self.svg.frame.width, height(step))), self.x(&step.object));
         self.svg.open("step", &[("step", &number)]);
         self.svg.rect("band", band, 0.0);
         self.svg.text("number end", at(GUTTER - 6.0, self.y + ROW / 2.0), &number.to_string());
+        let summary = match step.after.time {
+            Some(time) if Some(time) != time_before => format!("{} (t = {time})", step.summary),
+            _ => step.summary.clone(),
+        };
         if is_tick(step) {
             self.svg.line("divider", &[at(GUTTER, self.y + ROW), at(band.width, self.y + ROW)], 0.0);
-            self.row("caption halo", GUTTER, &step.summary);
+            self.row("caption halo", GUTTER, &summary);
         } else {
             self.svg.rect("shape", Bounds::new(at(x - 4.0, self.y + 2.0), at(8.0, band.height - 4.0)), 0.0);
-            self.row("name halo", x + 9.0, &step.summary);
+            self.row("name halo", x + 9.0, &summary);
         }
         outside(step).into_iter().for_each(|message| self.message("call", GUTTER, x, &message.signal));
         step.calls.iter().for_each(|call| self.call(call));

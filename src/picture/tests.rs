@@ -74,3 +74,17 @@ fn an_inversion_is_a_wait_that_a_bystander_prolongs() {
     };
     assert_eq!((is_inverted("Mid"), is_inverted("Low")), (true, false));
 }
+
+#[test]
+fn a_specification_shows_its_path_and_what_it_refuses() {
+    let model: Model = from(json!({"classes": [{"name": "Spec", "initial": "Empty",
+        "states": [{"name": "Empty"}, {"name": "Full"}],
+        "transitions": [{"source": "Full", "target": "Empty", "trigger": "get(v)"},
+                        {"source": "Empty", "target": "Full", "trigger": "put(v)"}]}]}));
+    let step = |seen: &str| json!({"object": "Design", "seen": [seen], "states": {"Spec": ["Full"]}});
+    let item = from(json!({"name": "r", "property": "refines Spec", "verdict": "violated", "violation": "refinement",
+        "expect": "holds", "trace": {"initial": {"states": {"Spec": ["Empty"]}}, "steps": [step("put(0)"), step("put(1)")]}}));
+    let trace = Design::new(&model).trace_of(&item).unwrap();
+    assert_eq!(Design::firings("Spec", &trace), [(1, 1)]);
+    assert_eq!([1, 2].map(|step| Design::remark("Spec", &trace, step)), ["", "does not allow put(1)"]);
+}

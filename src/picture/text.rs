@@ -56,6 +56,12 @@ pub fn wrapped(text: &str, room: f64) -> Vec<String> {
     lines
 }
 
+/// A transition's label with its effect, and each further statement, on a new line.
+pub fn in_clauses(label: &str) -> String {
+    let has_head = !label.starts_with('/');
+    label.replacen(" / ", "\n/ ", has_head.into()).replace("; ", ";\n")
+}
+
 /// As `wrapped`, ending in an ellipsis if it takes more than `most` lines.
 pub fn fitted(text: &str, room: f64, most: usize) -> Vec<String> {
     let mut lines = wrapped(text, room);

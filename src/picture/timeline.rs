@@ -50,7 +50,11 @@ pub fn timeline(trace: &Trace) -> Chart {
     rows.sort_by_key(|name| first.tasks.get(*name).map(|task| task.priority));
     rows.extend(first.time.filter(|_| !first.states.contains_key("clock")).map(|_| "clock"));
     let (column, count) = (column(trace), trace.steps.len() + 1);
-    let size = at(column * count as f64 + 2.0, AXIS + ROW * rows.len() as f64 + 4.0);
+    let end = column * count as f64;
+    // The last bars tell how the trace ends, so their text may run on.
+    let last_words = rows.iter().map(|object| text::width(&bar(object, trace.after(count - 1)).2));
+    let overhang = (last_words.fold(0.0, f64::max).min(200.0) + 4.0 - column).max(2.0);
+    let size = at(end + overhang, AXIS + ROW * rows.len() as f64 + 4.0);
     let names = rows.iter().map(|name| text::width(name) * BOLD).fold(40.0, f64::max).min(200.0);
     let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(names + 16.0, size.y)));
     let mut body = Svg::new(Bounds::new(at(0.0, 0.0), size));
@@ -71,12 +75,13 @@ pub fn timeline(trace: &Trace) -> Chart {
             body.tooltip(words);
             body.rect(class, Bounds::new(at(x + 0.5, floor - 8.0 - thickness / 2.0), at(width - 1.0, *thickness)), 0.0);
             let brief = words.split(' ').next().filter(|word| *class != "resting" && word.starts_with('P'));
-            let shown = brief.filter(|_| text::width(words) > width - 4.0).unwrap_or(words);
-            if width >= 40.0 || text::width(shown) <= width {
+            let room = if x + width < end { width } else { width + overhang };
+            let shown = brief.filter(|_| text::width(words) > room - 4.0).unwrap_or(words);
+            if room >= 40.0 || text::width(shown) <= room {
                 body.text(
                     if *class == "inverted" { "alarm" } else { "caption" },
                     at(x + 1.0, floor - 23.0),
-                    &text::shortened(shown, width),
+                    &text::shortened(shown, room),
                 );
             }
             body.close();
@@ -95,7 +100,7 @@ pub fn timeline(trace: &Trace) -> Chart {
     }
     if let Some(start) = trace.cycle_start {
         let x = (start + 1).min(count - 1) as f64 * column;
-        body.rect("loop", Bounds::new(at(x, 1.0), at(size.x - x - 1.0, size.y - 2.0)), 0.0);
+        body.rect("loop", Bounds::new(at(x, 1.0), at(end - x + 1.0, size.y - 2.0)), 0.0);
     }
     Chart { head, body }
 }

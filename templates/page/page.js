@@ -45,6 +45,14 @@ function make(tag, className, ...children) {
 }
 
 /**
+ * A sentence whose `quoted` parts are set as code.
+ * @param {string} text
+ */
+function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, position) => (position % 2 ? make("code", "", part) : part));
+}
+
+/**
  * Pictures are the only markup in the data, and were escaped when they were drawn.
  * @param {HTMLElement} holder
  * @param {number[]} pictures
@@ -107,7 +115,9 @@ function figure({ name, picture }) {
   zoom.title = "Full size, or fitted to the page";
   zoom.onclick = () => element.classList.toggle("full");
   byId("diagrams").append(element);
-  zoom.hidden = Number(element.querySelector("svg")?.getAttribute("width")) < 600;
+  const width = Number(element.querySelector("svg")?.getAttribute("width"));
+  element.style.setProperty("--width", `${width}px`);
+  zoom.hidden = width < 600;
   return element;
 }
 
@@ -125,7 +135,8 @@ function actorPainter(actor, film) {
     const active = valueAt(actor.active, step);
     const remark = valueAt(actor.remark, step);
     element.classList.toggle("stepping", film.steps[step - 1]?.[0] === actor.name);
-    write(element, "figcaption .quiet", [valueAt(actor.status, step), remark].filter(Boolean).join(", "));
+    const isDrawn = remarks.some(([, vertex]) => vertex === active.at(-1));
+    write(element, "figcaption .quiet", [valueAt(actor.status, step), isDrawn ? "" : remark].filter(Boolean).join(", "));
     for (const [shape, vertex] of vertices) {
       shape.classList.toggle("active", active.includes(vertex));
       shape.classList.toggle("visited", (firstVisits.get(vertex) ?? Infinity) <= step);
@@ -281,18 +292,19 @@ function verdict(item) {
 /** @param {Item} item */
 function story(item) {
   const neverRan = item.neverRan.length ? [`Never ran: ${item.neverRan.join(", ")}`] : [];
-  const lines = [...item.notes, ...item.advice, ...neverRan].map((line) => make("li", "", line));
-  return [make("code", "quiet", item.property), make("p", "cause", item.cause ?? ""), make("ul", "", ...lines)];
+  const lines = [...item.notes, ...item.advice, ...neverRan].map((line) => make("li", "", ...prose(line)));
+  return [make("code", "quiet", item.property === item.name ? "" : item.property), make("p", "cause", ...prose(item.cause ?? "")), make("ul", "", ...lines)];
 }
 
 /** @param {Item | undefined} item The design itself, if there is none. */
 function show(item) {
   const film = item?.film;
   const { classes, relations } = item ?? data;
+  const expected = make("span", "quiet", item?.verdict === "violated" && !item.unexpected ? ", as expected" : "");
   play(false);
   view.item = item;
   data.items.forEach((own, row) => byId("items").children[row].setAttribute("aria-current", String(own === item)));
-  byId("heading").replaceChildren(...(item ? [`${item.name} `, verdict(item)] : ["The design as drawn"]));
+  byId("heading").replaceChildren(...(item ? [`${item.name} `, verdict(item), expected] : ["The design as drawn"]));
   byId("story").replaceChildren(...(item ? story(item) : []));
   for (const id of ["diagrams", "tables", "sequence", "timeline"]) byId(id).replaceChildren();
   byId("player").hidden = byId("sequence-part").hidden = !film;
@@ -316,7 +328,7 @@ function show(item) {
 /** Shows what the address asks for; by default, the end of the first trace that is a surprise. */
 function follow() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  const usual = data.items.find((own) => own.unexpected) ?? data.items.find((own) => own.film) ?? data.items[0];
+  const usual = data.items.find((own) => own.unexpected) ?? data.items.find((own) => own.violation) ?? data.items.find((own) => own.film) ?? data.items[0];
   const item = wanted.has("design") ? undefined : (data.items.find((own) => own.name === wanted.get("item")) ?? usual);
   if (!item || item !== view.item) show(item);
   const step = Number.parseInt(wanted.get("step") ?? "", 10);
@@ -328,13 +340,18 @@ for (const item of data.items) {
   name.setAttribute("href", link(item));
   const counts = [item.states.toLocaleString("en"), item.transitions.toLocaleString("en"), `${item.seconds.toFixed(3)} s`];
   const cells = [name, verdict(item), item.expect].map((content) => make("td", "", content));
-  const notes = make("td", "", ...item.notes.map((note) => make("div", "", note)));
+  const notes = make("td", "", ...item.notes.map((note) => make("div", "", ...prose(note))));
   byId("items").append(make("tr", "", ...cells, ...counts.map((count) => make("td", "count", count)), notes));
 }
 byId("overview").hidden = !data.items.length;
+byId("design-link").hidden = !data.classes.length;
+const bySeverity = [...Map.groupBy(data.diagnostics, ({ severity }) => severity)];
+byId("findings").textContent = bySeverity.map(([severity, { length }]) => `${length} ${severity}${length > 1 ? "s" : ""}`).join(", ");
+byId("diagnostics").hidden = !data.diagnostics.length;
+byId("diagnostics").toggleAttribute("open", !data.items.length || data.diagnostics.some(({ severity }) => severity === "error"));
 for (const { severity, code, message, place, excerpt, help } of data.diagnostics) {
-  const details = [make("div", "quiet", place), make("pre", "", excerpt ?? ""), make("div", "", help ?? "")];
-  byId("diagnostics").append(make("div", `diagnostic ${severity}`, make("b", "", `${severity} ${code}: `), message, ...details));
+  const details = [make("div", "quiet", place), make("pre", "", excerpt ?? ""), make("div", "", ...prose(help ?? ""))];
+  byId("diagnostics").append(make("div", `diagnostic ${severity}`, make("b", "", `${severity} ${code}: `), ...prose(message), ...details));
 }
 
 /** @type {[button: string, key: string, action: () => void][]} */

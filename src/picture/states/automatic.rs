@@ -127,7 +127,23 @@ impl Arranger<'_> {
             route.label = course.label.map(|label| label + corner);
             self.holders[arrow] = holder;
         }
+        let is_alone = |first: &Bounds| layout.nodes[1..].iter().all(|node| node.y > first.bottom());
+        if layout.nodes.first().is_some_and(is_alone) {
+            self.straighten_start(shapes[0]);
+        }
         layout.size
+    }
+
+    /// The layers centre the initial dot over its target and that one's loops together, which bends its arrow.
+    fn straighten_start(&mut self, dot: usize) {
+        let Some(&[(arrow, target)]) = self.links.get(&dot).map(Vec::as_slice) else { return };
+        let Sheet { shapes, arrows, .. } = &mut *self.sheet;
+        if shapes[dot].kind == StateKind::Initial && arrows[arrow].lines.is_empty() && self.loops.contains_key(&target)
+        {
+            let shift = shapes[target].bounds.centre().x - shapes[dot].bounds.centre().x;
+            shapes[dot].bounds = shapes[dot].bounds.moved(at(shift, 0.0));
+            arrows[arrow].route.bends.clear();
+        }
     }
 
     fn settle(self) {

@@ -1,14 +1,15 @@
 //! A placed sheet in UML's notation.
 
 use super::Marks;
-use super::labels::{BADGE, Caption};
+use super::labels::{BADGE, Caption, Lettering};
 use super::sheet::{Arrow, Memo, PADDING, Shape, Sheet};
 use crate::model::{Bounds, Point, StateKind};
 use crate::picture::geometry::at;
 use crate::picture::svg::Svg;
 use crate::picture::text::{self, BOLD, LINE};
 
-pub fn draw(sheet: &Sheet, captions: &[Caption], marks: &Marks) -> Svg {
+pub fn draw(sheet: &Sheet, lettering: &Lettering, marks: &Marks) -> Svg {
+    let captions = &lettering.captions;
     let mut svg = Svg::new(extent(sheet, captions).grown(18.0));
     sheet.shapes.iter().for_each(|own| shape(&mut svg, sheet, own, marks));
     sheet.dividers.iter().for_each(|line| svg.line("divider", line, 0.0));
@@ -17,11 +18,11 @@ pub fn draw(sheet: &Sheet, captions: &[Caption], marks: &Marks) -> Svg {
     captions.iter().for_each(|caption| svg.text("caption middle halo", caption.bounds.centre(), &caption.text));
     for shape in sheet.shapes.iter().filter(|shape| shape.is_state()) {
         let Some(vertex) = shape.vertex else { continue };
-        let remark = marks.remarks.get(&vertex).map_or("", String::as_str);
-        let place = at(shape.bounds.centre().x, shape.bounds.bottom() + 10.0);
-        svg.frame = svg.frame.union(Bounds::around(place, at(text::width(remark) * BOLD, LINE)));
+        let Some(remark) = marks.remarks.get(&vertex).filter(|remark| !remark.is_empty()) else { continue };
+        let spot = lettering.remark(shape.bounds, at(text::width(remark) * BOLD, LINE));
+        svg.frame = svg.frame.union(spot.grown(6.0));
         svg.open("remark", &[("remark", &vertex)]);
-        svg.text("middle halo", place, remark);
+        svg.text("middle halo", spot.centre(), remark);
         svg.close();
     }
     svg

@@ -13,12 +13,35 @@ pub struct Caption {
     pub bounds: Bounds,
 }
 
+/// What stands on a sheet already.
 struct Crowd {
     boxes: Vec<Bounds>,
     lines: Vec<(Point, Point)>,
 }
 
+/// What `place` adds to a sheet.
+pub struct Lettering {
+    pub captions: Vec<Caption>,
+    crowd: Crowd,
+}
+
+impl Lettering {
+    /// A spot that touches a state, for text that comes and goes.
+    pub fn remark(&self, state: Bounds, size: Point) -> Bounds {
+        let (middle, reach) = (state.centre(), (state.size() + size) * 0.5 + at(5.0, 3.0));
+        let rows = [1.0, -1.0].into_iter().flat_map(|y| [0.0, 0.5, -0.5, 0.9, -0.9].map(|x| at(x, y)));
+        let sides = [at(1.0, 0.0), at(-1.0, 0.0)];
+        let spots = rows.chain(sides).map(|side| Bounds::around(middle + at(side.x * reach.x, side.y * reach.y), size));
+        let spots = spots.take(self.crowd.most_tried());
+        least(spots, |spot| self.crowd.cost(*spot) + 0.1 * (spot.centre() - middle).length()).unwrap_or_default()
+    }
+}
+
 impl Crowd {
+    fn most_tried(&self) -> usize {
+        if self.lines.len() > 8 * super::MOST_TIDIED { 1 } else { usize::MAX }
+    }
+
     fn cost(&self, spot: Bounds) -> f64 {
         let covered: f64 = self.boxes.iter().map(|other| other.overlap(spot.grown(2.0))).sum();
         let crossed = self.lines.iter().filter_map(|&(from, to)| {
@@ -29,7 +52,7 @@ impl Crowd {
 
     /// Takes the best of some spots, each with what it costs to prefer it.
     fn take<T>(&mut self, spots: impl IntoIterator<Item = (Bounds, f64, T)>) -> Option<(Bounds, T)> {
-        let tried = if self.lines.len() > 8 * super::MOST_TIDIED { 1 } else { usize::MAX };
+        let tried = self.most_tried();
         let (spot, _, extra) =
             least(
                 spots.into_iter().take(tried),
@@ -63,7 +86,7 @@ fn beside(points: &[Point], size: Point, best: f64) -> impl Iterator<Item = (Bou
     })
 }
 
-pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
+pub fn place(sheet: &mut Sheet) -> Lettering {
     let mut crowd =
         Crowd { boxes: (0..sheet.shapes.len()).map(|shape| sheet.solid(shape)).collect(), lines: Vec::new() };
     crowd.boxes.extend(sheet.notes.iter().filter_map(|note| note.drawn));
@@ -80,7 +103,8 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
         let arrow = &mut sheet.arrows[number];
         let size = text::size(&arrow.lines);
         let given = arrow.route.label.map(|centre| (Bounds::around(centre, size), -60.0, 0));
-        let narrower = [0.65, 0.45].map(|share| text::wrapped(&arrow.text, (size.x * share).max(70.0)));
+        let narrower =
+            [0.65, 0.45].map(|share| text::wrapped(&text::in_clauses(&arrow.text), (size.x * share).max(70.0)));
         let mut wrappings = vec![std::mem::take(&mut arrow.lines)];
         let keeps_words = |lines: &Vec<String>| {
             arrow.text.split([' ', ',', '(']).all(|word| text::width(word) <= text::size(lines).x)
@@ -95,7 +119,10 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
     }
     let mut named: Vec<(Bounds, &String)> = Vec::new();
     // The names of the other symbols are mostly the editor's own, such as `Initial1`.
-    let is_named = |kind| matches!(kind, StateKind::EntryPoint | StateKind::ExitPoint | StateKind::Choice);
+    let is_named = |kind| {
+        matches!(kind, StateKind::EntryPoint | StateKind::ExitPoint | StateKind::Choice)
+            || (kind == StateKind::Junction && sheet.is_automatic)
+    };
     named.extend(sheet.shapes.iter().filter(|shape| is_named(shape.kind)).map(|shape| (shape.bounds, &shape.caption)));
     for arrow in &sheet.arrows {
         let ends = arrow.ports.iter().zip([arrow.points[0], arrow.points[arrow.points.len() - 1]]);
@@ -110,6 +137,8 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
         let spots = beside(&arrow.points, BADGE, 0.3).map(|(spot, cost)| (spot, cost, ()));
         arrow.badge = crowd.take(spots).unwrap_or_default().0.centre();
     }
+    // Notes keep out of composite states, but remarks need not.
+    let first_outline = crowd.boxes.len();
     crowd.boxes.extend(sheet.shapes.iter().map(|shape| shape.bounds));
     let all = crowd.boxes.iter().copied().reduce(Bounds::union).unwrap_or_default();
     for note in &mut sheet.notes {
@@ -117,5 +146,6 @@ pub fn place(sheet: &mut Sheet) -> Vec<Caption> {
         let gaps = [24.0, 60.0, 110.0, 180.0, 280.0, 420.0, 640.0];
         note.bounds = note.drawn.unwrap_or_else(|| crowd.take_around(subject, note.natural_size(), &gaps));
     }
-    captions
+    crowd.boxes.drain(first_outline..first_outline + sheet.shapes.len());
+    Lettering { captions, crowd }
 }

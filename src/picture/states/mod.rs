@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 
-use self::labels::Caption;
+use self::labels::Lettering;
 use self::sheet::Sheet;
 use super::geometry::at;
 use super::svg::Svg;
@@ -58,13 +58,13 @@ pub struct Marks {
     pub transitions: Styles,
     /// Beside a transition: the steps that fire it.
     pub numbers: HashMap<usize, String>,
-    /// Under a state: what its object waits for, or the rule that it breaks.
+    /// Beside a state: what its object waits for, or the rule that it breaks.
     pub remarks: HashMap<usize, String>,
 }
 
 /// A class's diagram, laid out once to be drawn with any marks.
 pub struct StateDiagram {
-    sheets: Vec<(Sheet, Vec<Caption>)>,
+    sheets: Vec<(Sheet, Lettering)>,
 }
 
 impl StateDiagram {
@@ -76,15 +76,15 @@ impl StateDiagram {
                 automatic::arrange(&mut sheet)
             }
             routes::route(&mut sheet);
-            let captions = labels::place(&mut sheet);
-            (sheet, captions)
+            let lettering = labels::place(&mut sheet);
+            (sheet, lettering)
         });
         Self { sheets: sheets.collect() }
     }
 
     pub fn draw(&self, marks: &Marks) -> Svg {
-        let mut pictures = self.sheets.iter().map(|(sheet, captions)| {
-            let picture = draw::draw(sheet, captions, marks);
+        let mut pictures = self.sheets.iter().map(|(sheet, lettering)| {
+            let picture = draw::draw(sheet, lettering, marks);
             sheet.title.as_ref().map(|title| framed(title, &picture)).unwrap_or(picture)
         });
         let mut whole = pictures.next().unwrap_or_default();

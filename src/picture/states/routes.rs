@@ -88,7 +88,7 @@ fn line(sheet: &Sheet, arrow: &Arrow) -> Vec<Point> {
         // Leaning towards where it goes keeps the arrows of one shape apart.
         None if sheet.is_automatic && shape.bounds.nearest(next).y != next.y => {
             let (middle, half) = (shape.bounds.centre().x, shape.bounds.width / 2.0 - 7.0);
-            at(middle + half * ((next.x - middle) / half.max(110.0)).tanh(), shape.bounds.nearest(next).y)
+            at(middle + half * ((next.x - middle) / half.max(50.0)).tanh(), shape.bounds.nearest(next).y)
         }
         None if !shape.is_state() || !shape.regions.is_empty() => {
             let inner = shape.bounds.grown(-(shape.bounds.width.min(shape.bounds.height) / 2.0).min(12.0));

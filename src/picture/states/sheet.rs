@@ -153,6 +153,16 @@ fn label(transition: &Transition) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
+/// A label that needs several lines breaks between its clauses, if there is room for that.
+fn label_lines(label: &str) -> Vec<String> {
+    let clauses = text::wrapped(&text::in_clauses(label), WIDEST_LABEL);
+    if text::width(label) > WIDEST_LABEL && clauses.len() <= MOST_LINES {
+        clauses
+    } else {
+        text::fitted(label, WIDEST_LABEL, MOST_LINES)
+    }
+}
+
 fn compartment(state: &State) -> Vec<(String, Option<usize>)> {
     let actions = [("entry", &state.entry), ("do", &state.activity), ("exit", &state.exit)];
     let mut rows: Vec<String> =
@@ -160,7 +170,9 @@ fn compartment(state: &State) -> Vec<(String, Option<usize>)> {
     rows.extend(state.defer.iter().map(|signal| format!("{signal} / defer")));
     let flags = [("end", state.end), ("progress", state.progress), ("urgent", state.urgent)];
     let mut facts: Vec<String> = flags.iter().filter(|flag| flag.1).map(|flag| flag.0.to_owned()).collect();
-    facts.extend(state.duration.iter().map(|[least, most]| format!("duration = {least}..{most}")));
+    facts.extend(state.duration.iter().map(|[least, most]| {
+        if least == most { format!("duration = {least}") } else { format!("duration = {least}..{most}") }
+    }));
     facts.extend(state.invariant.clone());
     rows.extend((!facts.is_empty()).then(|| format!("{{{}}}", facts.join(", "))));
     rows.into_iter().map(|row| (row, None)).collect()
@@ -267,7 +279,7 @@ impl Sorter<'_> {
             transition: Some(number),
             ends: shown.map(|vertex| self.places[vertex].1),
             ports: [port(source, shown[0]), port(target, shown[1])],
-            lines: text::fitted(&text, WIDEST_LABEL, MOST_LINES),
+            lines: label_lines(&text),
             text,
             route: transition.route.clone().unwrap_or_default(),
             ..Arrow::default()
