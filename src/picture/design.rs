@@ -176,6 +176,15 @@ impl<'a> Design<'a> {
             if let Some(&vertex) = self.vertices[class].find(name).first() {
                 marks[class].vertices.add(vertex, Style::Breach);
                 marks[class].remarks.entry(vertex).or_insert_with(|| error.code.clone());
+                let quoted = error.excerpt.as_ref().map(|excerpt| &excerpt.text);
+                for (number, own) in self.model.classes[class].transitions.iter().enumerate() {
+                    if quoted.is_some()
+                        && own.effect.as_ref() == quoted
+                        && self.vertices[class].find(&own.source) == [vertex]
+                    {
+                        marks[class].transitions.add(number, Style::Breach);
+                    }
+                }
             }
             let transitions = self.model.classes[class].transitions.iter().enumerate();
             let named: Vec<_> =

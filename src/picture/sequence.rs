@@ -7,7 +7,7 @@ use super::geometry::at;
 use super::svg::Svg;
 use super::text::{self, BOLD};
 use crate::model::Bounds;
-use crate::results::{Message, ServiceCall, Step, Trace};
+use crate::results::{Message, ServiceCall, Snapshot, Step, Trace};
 
 const ROW: f64 = 20.0;
 const GUTTER: f64 = 44.0;
@@ -28,9 +28,10 @@ pub fn sequence(trace: &Trace) -> Chart {
         lifelines.extend(step.sent.iter().map(|message| message.to.as_str()));
     }
     let widest = lifelines.iter().map(|name| text::width(name) * BOLD + 22.0).fold(112.0, f64::max).min(220.0);
-    let width = GUTTER + widest * lifelines.len().max(1) as f64 + 150.0;
-    let height =
-        trace.steps.iter().map(height).sum::<f64>() + if trace.cycle_start.is_some() { ROW } else { 0.0 } + 4.0;
+    let width = GUTTER + widest * lifelines.len().max(1) as f64 + 220.0;
+    let height = trace.steps.iter().enumerate().map(|(number, step)| height(trace.after(number), step)).sum::<f64>()
+        + if trace.cycle_start.is_some() { ROW } else { 0.0 }
+        + 4.0;
     let svg = Svg::new(Bounds::new(at(0.0, 0.0), at(width, height)));
     let mut drawer = Drawer { lifelines, column: widest, svg, y: 0.0 };
     let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(width, 30.0)));
@@ -52,7 +53,7 @@ pub fn sequence(trace: &Trace) -> Chart {
             drawer.svg.text("name repeats halo", at(8.0, drawer.y + ROW / 2.0), words);
             drawer.y += ROW;
         }
-        trace.steps.get(number).into_iter().for_each(|step| drawer.step(number + 1, step, trace.after(number).time));
+        trace.steps.get(number).into_iter().for_each(|step| drawer.step(number + 1, step, trace.after(number)));
     }
     Chart { head, body: drawer.svg }
 }
@@ -66,8 +67,17 @@ fn outside(step: &Step) -> Option<&Message> {
     step.took.as_ref().filter(|message| message.from_environment)
 }
 
-fn height(step: &Step) -> f64 {
+/// The variables that a step changes, with their new values.
+fn stores(before: &Snapshot, step: &Step) -> Option<String> {
+    let changed = step.after.values.iter().filter(|(name, value)| before.values.get(*name) != Some(value));
+    let stores: Vec<String> =
+        changed.filter_map(|(name, _)| Some(format!("{name} := {}", step.after.shown(name)?))).collect();
+    (!stores.is_empty()).then(|| stores.join("; "))
+}
+
+fn height(before: &Snapshot, step: &Step) -> f64 {
     let rows = 1
+        + usize::from(stores(before, step).is_some())
         + step.calls.len()
         + step.sent.len()
         + usize::from(outside(step).is_some())
@@ -123,13 +133,14 @@ impl Drawer<'_> {
         }
     }
 
-    fn step(&mut self, number: usize, step: &Step, time_before: Option<u64>) {
-        let (band, x) = (Bounds::new(at(0.0, self.y), at(self.svg.frame.width, height(step))), self.x(&step.object));
+    fn step(&mut self, number: usize, step: &Step, before: &Snapshot) {
+        let (band, x) =
+            (Bounds::new(at(0.0, self.y), at(self.svg.frame.width, height(before, step))), self.x(&step.object));
         self.svg.open("step", &[("step", &number)]);
         self.svg.rect("band", band, 0.0);
         self.svg.text("number end", at(GUTTER - 6.0, self.y + ROW / 2.0), &number.to_string());
         let summary = match step.after.time {
-            Some(time) if Some(time) != time_before => format!("{} (t = {time})", step.summary),
+            Some(time) if Some(time) != before.time => format!("{} (t = {time})", step.summary),
             _ => step.summary.clone(),
         };
         if is_tick(step) {
@@ -142,6 +153,7 @@ impl Drawer<'_> {
         outside(step).into_iter().for_each(|message| self.message("call", GUTTER, x, &message.signal));
         step.calls.iter().for_each(|call| self.call(call));
         step.sent.iter().for_each(|message| self.message("call", x, self.x(&message.to), &message.signal));
+        stores(before, step).iter().for_each(|stores| self.row("caption halo", x + 9.0, stores));
         step.fault.iter().for_each(|fault| self.row("name alarm halo", x + 9.0, &format!("✗ {}", fault.message)));
         self.svg.close();
         self.y = band.bottom();

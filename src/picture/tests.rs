@@ -88,3 +88,11 @@ fn a_specification_shows_its_path_and_what_it_refuses() {
     assert_eq!(Design::firings("Spec", &trace), [(1, 1)]);
     assert_eq!([1, 2].map(|step| Design::remark("Spec", &trace, step)), ["", "does not allow put(1)"]);
 }
+
+#[test]
+fn a_sequence_names_the_stores_of_each_step() {
+    let trace = from(json!({"initial": {"values": {"used": 2, "head": 0}},
+        "steps": [{"object": "Reader", "values": {"used": 1, "head": 0}}]}));
+    let svg = sequence(&trace).stacked().inline("");
+    assert!(svg.contains(">used := 1<") && !svg.contains("head :="));
+}

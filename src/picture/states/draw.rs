@@ -4,7 +4,7 @@ use super::Marks;
 use super::labels::{BADGE, Caption, Lettering};
 use super::sheet::{Arrow, Memo, PADDING, Shape, Sheet};
 use crate::model::{Bounds, Point, StateKind};
-use crate::picture::geometry::at;
+use crate::picture::geometry::{along, at};
 use crate::picture::svg::Svg;
 use crate::picture::text::{self, BOLD, LINE};
 
@@ -148,7 +148,11 @@ fn arrow(svg: &mut Svg, arrow: &Arrow, radius: f64, marks: &Marks) {
         }
     }
     svg.arrow(&points, radius);
-    svg.lines("label middle halo", at(arrow.label.centre().x, arrow.label.y), &arrow.lines);
+    if arrow.lines.len() > 1 && arrow.label.centre().x > along(&points, 0.5).0.x + arrow.label.width / 4.0 {
+        svg.lines("label halo", arrow.label.corner(), &arrow.lines);
+    } else {
+        svg.lines("label middle halo", at(arrow.label.centre().x, arrow.label.y), &arrow.lines);
+    }
     if let Some(number) = arrow.transition {
         svg.text("number middle halo", arrow.badge, marks.numbers.get(&number).map_or("", String::as_str));
     }

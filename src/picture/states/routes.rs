@@ -138,6 +138,16 @@ fn outline(shape: &Shape, inside: Point, next: Point) -> Point {
     }
 }
 
+/// The room that self-transitions and their labels take. Only an arrow that crosses a border has not allowed for it.
+fn loop_boxes(sheet: &Sheet, arrow: &Arrow) -> impl Iterator<Item = Bounds> {
+    let [from, to] = arrow.ends.map(|end| sheet.shapes[end].parent);
+    let others = if sheet.is_automatic && from != to { &sheet.arrows[..] } else { &[] };
+    others.iter().filter(|other| other.ends[0] == other.ends[1]).filter_map(|other| {
+        let label = Bounds::around(other.route.label?, text::size(&other.lines));
+        Some(other.route.start.into_iter().chain(other.route.end).map(Bounds::of_point).fold(label, Bounds::union))
+    })
+}
+
 /// The points after `from` of a short way to `to` that passes through no other shape.
 fn detour(sheet: &Sheet, arrow: &Arrow, from: Point, to: Point) -> Vec<Point> {
     let own: Vec<usize> = arrow.ends.iter().flat_map(|&end| sheet.lineage(end)).collect();
@@ -149,6 +159,7 @@ fn detour(sheet: &Sheet, arrow: &Arrow, from: Point, to: Point) -> Vec<Point> {
         .map(|(number, shape)| {
             if own.contains(&number) { sheet.solid(number).grown(-6.0) } else { shape.bounds }.grown(3.0)
         })
+        .chain(loop_boxes(sheet, arrow))
         .filter(|bounds| bounds.overlap(near) > 0.0 && !bounds.holds(from) && !bounds.holds(to))
         .collect();
     let is_clear = |a: Point, b: Point| obstacles.iter().all(|obstacle| obstacle.crossing(a, b).is_none());
