@@ -1,6 +1,7 @@
 //! What a model says, element by element and without its layout, so that two versions can be compared.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
@@ -48,18 +49,22 @@ fn differences(old: &Fields, new: &Fields) -> String {
     parts.collect::<Vec<_>>().join("; ")
 }
 
-/// The states that a trace moves into or acts in, and the transitions that it fires.
-fn elements_on(trace: &Trace) -> HashSet<String> {
-    let mut names = HashSet::new();
+/// The classes that take part in a trace, the states that they move into or act in, and the transitions that it fires.
+/// Each has the last step that does.
+fn elements_on(trace: &Trace) -> HashMap<String, usize> {
+    let mut last = HashMap::new();
     for (position, step) in trace.steps.iter().enumerate() {
+        let mut names = Vec::new();
         names.extend(step.fired.iter().map(|fired| fired.element.to_string()));
         for object in step.fired.iter().map(|fired| &fired.object).chain([&step.object]) {
             let class = crate::picture::without_index(object);
+            names.push(format!("class {class}"));
             let states = [trace.after(position), &step.after].into_iter().filter_map(|state| state.states.get(object));
             names.extend(states.flatten().map(|state| format!("{class}.{state}")));
         }
+        last.extend(names.into_iter().map(|name| (name, position)));
     }
-    names
+    last
 }
 
 impl Outline {
@@ -117,11 +122,16 @@ impl Outline {
         self.0.entry(name).or_default().push(fields.collect());
     }
 
-    /// What makes `new` of this. `trace` is a run of the new model.
+    /// What makes `new` of this. `trace` is a run of the new model; the edits nearest its end come first.
     pub fn edits(&self, new: &Self, trace: Option<&Trace>) -> Vec<Edit> {
         let (mut edits, passed) = (Vec::new(), trace.map(elements_on).unwrap_or_default());
         for name in new.0.keys().chain(self.0.keys()).collect::<IndexSet<_>>() {
             let [before, after] = [self, new].map(|outline| outline.0.get(name).map_or(&[][..], Vec::as_slice));
+            // A class that comes or goes is one edit.
+            let class = name.split_once('.').map(|(class, _)| format!("class {class}"));
+            if class.is_some_and(|class| self.0.contains_key(&class) != new.0.contains_key(&class)) {
+                continue;
+            }
             let mut gone = before.iter().filter(|fields| !after.contains(fields));
             let mut changes = Vec::new();
             for fields in after.iter().filter(|fields| !before.contains(fields)) {
@@ -130,9 +140,10 @@ impl Outline {
                 );
             }
             changes.extend(gone.map(|fields| format!("removed{}", described(fields))));
-            let on_trace = passed.contains(name);
+            let on_trace = passed.contains_key(name);
             edits.extend(changes.into_iter().map(|change| Edit { element: name.clone(), change, on_trace }));
         }
+        edits.sort_by_key(|edit| Reverse(passed.get(&edit.element)));
         edits
     }
 }

@@ -169,7 +169,7 @@ pub struct Edit {
     pub element: String,
     /// What became of it, in words.
     pub change: String,
-    /// The item's trace passes through this state or transition.
+    /// The item's trace passes through this class, state or transition.
     pub on_trace: bool,
 }
 

@@ -114,7 +114,12 @@ impl Asker<'_> {
                 doubts.push(plain(Query::State { proposition: self.first, value: true }, "`from` is never true"))
             }
             Goal::Ltl { property, .. } => {
-                doubts.extend(vacuity_probes(&property.formula).into_iter().take(MOST_PROBES).map(|probe| {
+                // In a design that goes round and round, a response comes anyway. For a pattern that is no slip.
+                let entry = &self.job.item.entry;
+                let is_response = entry.leads_to.is_some() || entry.no_starvation.is_some();
+                let probes = (vacuity_probes(&property.formula).into_iter())
+                    .filter(|probe| !is_response || matches!(probe.kind, ProbeKind::Premise));
+                doubts.extend(probes.take(MOST_PROBES).map(|probe| {
                     let part = written(
                         probe.path.iter().fold(&property.formula, |part, &operand| part.operands()[operand]),
                         property,

@@ -63,6 +63,15 @@ fn patterns_about_states() {
 }
 
 #[test]
+fn a_response_is_vacuous_only_without_its_cause() {
+    let model = design(json!([]), &[looping("A", json!({}), &["x = 1 - x"])]);
+    let report =
+        check(&model, "[[item]]\nleads_to = ['x == 0', 'x == 1']\n[[item]]\nleads_to = ['x == 2', 'x == 1']", &[]);
+    assert_eq!(report["items"][0]["vacuous"], json!([]));
+    assert_eq!(report["items"][1]["vacuous"], json!(["the premise `(x == 2)` is never true"]));
+}
+
+#[test]
 fn equal_tasks_starve_unless_they_take_turns() {
     for (action, expected) in [("rot_rdq(TPRI_SELF)", true), ("v = 1", false)] {
         let tasks = looping("T", json!({ "stereotype": "task", "instances": 2 }), &[action]);
