@@ -24,6 +24,9 @@ impl Kernel<'_> {
             self.make_ready(b, number);
             b.call(task.restart);
         });
+        if !self.machine.calls(Operation::Exit) && !self.machine.calls(Operation::Terminate) {
+            return;
+        }
         b.define(task.terminate, |b| {
             b.when(task.status.is(READY), |b| self.leave_ready_queue(b, number));
             task.by_wait(b, None, |b, wait| self.leave_wait(b, number, wait));

@@ -13,7 +13,7 @@ fn every_project_has_its_expected_verdicts() {
     let projects = files_in(&root().join("samples"), "toml");
     assert!(projects.len() > 15);
     for project in projects.iter().chain(&files_in(&root().join("samples"), "csp")) {
-        // All four keys give millions of states, which is slow without optimisation. `.ci/run` does that.
+        // All four keys give millions of states, which is slow without optimisation.
         let smaller: &[&str] =
             if project.starts_with(root().join("samples/car-audio")) { &["--set", "KEYS=2"] } else { &[] };
         let output = run(root(), &[&[project.to_str().unwrap()], smaller].concat());
