@@ -18,22 +18,13 @@ use crate::program::{Program, visit};
 use crate::search::{Expander, Successors, TransitionSystem};
 use native::{Native, Scratch};
 
-/// When to turn to native code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Compilation {
-    /// Once interpreting has cost about as much as compiling will.
-    #[default]
-    WhenWorthwhile,
-    Never,
-    AtOnce,
-}
-
 /// A program as something to search.
 pub struct Executable<'p> {
     pub program: &'p Program,
     pub layout: Layout,
     /// `None` inside where this platform has no code generator.
     native: OnceLock<Option<Native>>,
+    /// By then, interpreting has cost about as much as compiling will.
     states_to_interpret: usize,
     interpreted: AtomicUsize,
     covered: Mutex<Vec<bool>>,
@@ -41,18 +32,14 @@ pub struct Executable<'p> {
 }
 
 impl<'p> Executable<'p> {
-    pub fn new(program: &'p Program, compilation: Compilation) -> Self {
+    pub fn new(program: &'p Program) -> Self {
         let mut statements = 0;
         program.blocks().for_each(|block| visit(block, &mut |_| statements += 1));
         Self {
             program,
             layout: Layout::new(program),
             native: OnceLock::new(),
-            states_to_interpret: match compilation {
-                Compilation::WhenWorthwhile => 500 + 4 * statements,
-                Compilation::Never => usize::MAX,
-                Compilation::AtOnce => 0,
-            },
+            states_to_interpret: 500 + 4 * statements,
             interpreted: 0.into(),
             covered: vec![false; program.covers].into(),
             cut_short: false.into(),

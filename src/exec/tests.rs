@@ -1,6 +1,6 @@
 use indexmap::IndexSet;
 
-use super::{Compilation, Executable};
+use super::Executable;
 use crate::compile::{Options, compile};
 use crate::lower::lower;
 use crate::reduce::{Preserve, prepare};
@@ -25,7 +25,7 @@ fn assert_agreement(model: serde_json::Value) {
     let lowered = lower(&compiler.machine, &[], crate::lower::Options { hurries_clock: true });
     let program = prepare(&lowered, Preserve::Runs).program;
     let [interpreted, native] =
-        [Compilation::Never, Compilation::AtOnce].map(|compilation| Executable::new(&program, compilation));
+        [usize::MAX, 0].map(|states_to_interpret| Executable { states_to_interpret, ..Executable::new(&program) });
     let (width, mut expanders) = (native.width(), [interpreted.expander(), native.expander()]);
     let mut first = Successors::default();
     expanders.iter_mut().for_each(|expander| expander.initial(&mut first));

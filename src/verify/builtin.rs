@@ -7,7 +7,7 @@ use super::judge::{self, Exploration};
 use super::queries::{Asker, counts_steps};
 use super::variant::grouped;
 use super::{Control, Job, worst_case};
-use crate::exec::{Compilation, Executable};
+use crate::exec::Executable;
 use crate::lower::{self, lower};
 use crate::machine::{Expr, Goal, Machine};
 use crate::reduce::{Preserve, Reduced, prepare};
@@ -84,7 +84,7 @@ pub(super) fn explore<T>(
     let goals: Vec<&Goal> = jobs.iter().map(|job| job.goal).collect();
     let lowered = lower(machine, &goals, lower::Options { hurries_clock });
     let prepared = prepare(&lowered, preserve);
-    let executable = Executable::new(&prepared.program, Compilation::default());
+    let executable = Executable::new(&prepared.program);
     let system = Reduced::new(&lowered, &prepared, &executable);
     let askers = jobs.iter().zip(&lowered.questions.first_of_goal).map(|(&job, &first)| Asker {
         job,
