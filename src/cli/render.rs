@@ -99,6 +99,9 @@ impl Subject {
                 Diagnostic::error("report::no-trace", format!("there is no trace to show ({})", verdicts.join(", ")));
             return Err(vec![error.with_help("`--reachable EXPR` gives a trace to any state that you describe")]);
         };
+        let with_specification =
+            checked.project.as_ref().and_then(|project| Some(Design::new(&project.model).trace_of(item)?.into_owned()));
+        let trace = with_specification.as_ref().unwrap_or(trace);
         let last = trace.steps.len();
         match self.step {
             Some(step) if step > last => Err(usage(format!("the trace of `{}` has only {last} steps", item.name))),

@@ -6,6 +6,7 @@ use super::Compiler;
 use super::chart::{Cause, Chart, is_history, is_stable};
 use crate::diagnostic::Diagnostic;
 use crate::itron::{Operation, Waiting};
+use crate::lang::{BinaryOp, Interval};
 use crate::machine::{Call, Effects, Expr, Site, Stmt, Storage, Subject, VarId, visit};
 use crate::model::{Order, StateKind};
 
@@ -36,6 +37,7 @@ impl Compiler<'_> {
     pub(super) fn lint(&mut self, charts: &[Chart]) {
         for chart in charts {
             self.lint_states(chart);
+            self.lint_differences(chart);
             calls(chart).for_each(|call| self.lint_call(chart, call));
         }
         self.lint_updates(charts);
@@ -100,6 +102,33 @@ impl Compiler<'_> {
                 format!("`{name}` is read as an attribute, and does not set the class's `{field}`"),
                 &help,
             );
+        }
+    }
+
+    /// The tick-counter idiom `now - then < limit` relies on C's unsigned arithmetic.
+    fn lint_differences(&mut self, chart: &Chart) {
+        let of_states = chart
+            .vertices
+            .iter()
+            .flat_map(|vertex| [(&vertex.entry, None, &vertex.site), (&vertex.exit, None, &vertex.site)]);
+        for (block, guard, site) in of_states
+            .chain(chart.segments.iter().map(|segment| (&segment.effect, Some(&segment.guard.may), &segment.site)))
+        {
+            let (mut expressions, mut found) = (Vec::from_iter(guard), false);
+            visit(block, &mut |stmt| expressions.extend(stmt.expressions()));
+            let is_unsigned = |expr: &Expr| matches!(expr, Expr::Read(place) if self.machine.variables[place.variable].ty.range == Interval::UINT32);
+            let is_difference =
+                |expr: &Expr| matches!(expr, Expr::Binary(BinaryOp::Sub, a, b) if is_unsigned(a) && is_unsigned(b));
+            for expr in expressions {
+                expr.visit(&mut |part| {
+                    found |= matches!(part, Expr::Binary(BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, a, b) if is_difference(a) || is_difference(b));
+                });
+            }
+            if found {
+                let message =
+                    "this compares a difference of `uint32` values, which can be negative here and wraps in C";
+                self.warn("lint::unsigned-difference", site, message, "write `(uint32)(a - b)`");
+            }
         }
     }
 

@@ -26,7 +26,7 @@ pub use syntax::Assertion;
 use syntax::{Claim, Meaning, Span, Syntax};
 use terms::Terms;
 
-use crate::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::Diagnostic;
 use crate::import::Source;
 
 /// How deeply expressions, unfolding definitions and running processes may nest.
@@ -99,9 +99,5 @@ impl Script {
 
     pub fn assertions(&self) -> &[Assertion] {
         &self.syntax.assertions
-    }
-
-    pub fn location(&self, assertion: &Assertion) -> Location {
-        self.source.location(assertion.span.start)
     }
 }

@@ -245,8 +245,7 @@ impl<'t> Parser<'t> {
         for pair in self.tokens[first..self.at].windows(2) {
             text.extend([if pair[0].span.end == pair[1].span.start { "" } else { " " }, pair[1].text]);
         }
-        let span = self.since(self.tokens[first].span.start);
-        self.syntax.assertions.push(Assertion { text, span, negated, claim, process });
+        self.syntax.assertions.push(Assertion { text, negated, claim, process });
         Ok(())
     }
 

@@ -177,7 +177,6 @@ pub enum Claim {
 pub struct Assertion {
     /// As written, without `assert`, comments or repeated spaces.
     pub text: String,
-    pub span: Span,
     /// Written `assert not`: it is expected to fail.
     pub negated: bool,
     pub claim: Claim,

@@ -122,6 +122,8 @@ fn slips_that_would_change_the_meaning_in_silence_get_warnings() {
     assert_eq!(warnings("prority = 2", ""), "lint::pointless");
     let silent = "@startuml\nclass I <<interrupt>>\n@enduml\n@startuml I\n[*] --> A\n@enduml";
     assert_eq!(codes(&check(silent, "", &[]), "warning"), ["lint::pointless"]);
+    assert_eq!(warnings("h : uint32\nt : uint32", "A : entry / assert(h - t < 5)"), "lint::unsigned-difference");
+    assert_eq!(warnings("h : uint32\nt : uint32", "A : entry / assert((uint32)(h - t) < 5)"), "");
     assert_eq!(warnings("x : bool", ""), "lint::hidden-name");
     assert_eq!(warnings("", "A : duration = 1..2\nA : entry / x = true"), "lint::entry-after-duration");
 }
