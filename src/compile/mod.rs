@@ -9,6 +9,7 @@ mod declarations;
 mod dispatch;
 mod expression;
 mod hoist;
+mod kernel_objects;
 mod labels;
 mod lint;
 mod moves;

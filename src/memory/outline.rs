@@ -57,7 +57,7 @@ fn elements_on(trace: &Trace) -> HashMap<String, usize> {
         let mut names = Vec::new();
         names.extend(step.fired.iter().map(|fired| fired.element.to_string()));
         for object in step.fired.iter().map(|fired| &fired.object).chain([&step.object]) {
-            let class = crate::picture::without_index(object);
+            let class = crate::results::without_index(object);
             names.push(format!("class {class}"));
             let states = [trace.after(position), &step.after].into_iter().filter_map(|state| state.states.get(object));
             names.extend(states.flatten().map(|state| format!("{class}.{state}")));

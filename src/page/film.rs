@@ -104,7 +104,7 @@ fn tables(trace: &Trace, design: &Design) -> Value {
     );
     let undrawn = first.states.keys().filter(|name| design.class_of(name).is_none());
     let kinds: HashMap<&str, _> = design.model.kernel.iter().map(|own| (own.name.as_str(), own.kind)).collect();
-    let kind = |name: &str| kinds.get(picture::without_index(name)).copied().flatten();
+    let kind = |name: &str| kinds.get(crate::results::without_index(name)).copied().flatten();
     let tables = [
         ("System", system),
         ("States", rows(undrawn.collect(), &|name, state| Some(state.states.get(name)?.join(", ")))),

@@ -10,7 +10,7 @@ use super::svg::Svg;
 use super::text;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Bounds, Model, VertexIndex};
-use crate::results::{Element, ItemResult, Move, Snapshot, Step, TaskStatus, Trace, Violation};
+use crate::results::{Element, ItemResult, Move, Snapshot, Step, TaskStatus, Trace, Violation, without_index};
 
 /// How many step numbers stand beside a transition.
 const MOST_NUMBERS: usize = 2;
@@ -21,11 +21,6 @@ pub struct Design<'a> {
     classes: HashMap<&'a str, usize>,
     vertices: Vec<VertexIndex<'a>>,
     diagrams: Vec<OnceCell<StateDiagram>>,
-}
-
-/// `Player` for `Player[1]`.
-pub fn without_index(name: &str) -> &str {
-    name.rsplit_once('[').filter(|_| name.ends_with(']')).map_or(name, |(class, _)| class)
 }
 
 impl<'a> Design<'a> {

@@ -12,7 +12,7 @@ mod tests;
 mod text;
 mod timeline;
 
-pub use design::{Design, gallery, without_index};
+pub use design::{Design, gallery};
 pub use geometry::along;
 pub use relations::Relations;
 pub use sequence::sequence;

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::design::without_index;
 use super::geometry::at;
 use super::layered::{self, Layout};
 use super::svg::Svg;
@@ -14,6 +13,7 @@ use crate::lang::Interval;
 use crate::machine::{Call, Effects, Expr, Instance, Machine, Stmt, Storage, Subject, instance_name, visit};
 use crate::model::{Bounds, Point};
 use crate::results::Snapshot;
+use crate::results::without_index;
 
 /// With more objects than this, the instances of a class share one box.
 const MOST_INSTANCES: usize = 24;

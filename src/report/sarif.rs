@@ -41,7 +41,7 @@ impl Places<'_> {
     }
 
     fn of_step<'s>(&'s self, step: &'s Step) -> Option<&'s Location> {
-        let name = crate::picture::without_index(&step.object);
+        let name = crate::results::without_index(&step.object);
         let class = self.model?.classes.iter().find(|class| class.name == name)?;
         let fired = step.fired.iter().find(|fired| fired.object == step.object);
         let of_transition =

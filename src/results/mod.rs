@@ -14,6 +14,11 @@ use crate::diagnostic::{Diagnostic, has_errors};
 /// The version of the JSON output.
 pub const FORMAT: u32 = 1;
 
+/// `Player` for `Player[1]`.
+pub fn without_index(name: &str) -> &str {
+    name.rsplit_once('[').filter(|_| name.ends_with(']')).map_or(name, |(class, _)| class)
+}
+
 /// The outcome of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -20,7 +20,7 @@ const MOST_NAMED: usize = 5;
 /// The interrupts that fire in the cycle, and that no period holds back.
 fn storming(project: &Project, result: &ItemResult) -> Vec<String> {
     let cycle = result.trace.iter().flat_map(|trace| &trace.steps[trace.cycle_start.unwrap_or(trace.steps.len())..]);
-    let fired: HashSet<&str> = cycle.map(|step| crate::picture::without_index(&step.object)).collect();
+    let fired: HashSet<&str> = cycle.map(|step| crate::results::without_index(&step.object)).collect();
     let sporadic = (project.model.classes.iter())
         .filter(|class| class.stereotype == Some(Stereotype::Interrupt) && class.period.is_none());
     sporadic.map(|class| class.name.clone()).filter(|name| fired.contains(name.as_str())).collect()
