@@ -74,7 +74,7 @@ impl Subject {
     /// Those of `names` that `--only` keeps.
     fn chosen<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<Vec<&'a String>, Vec<Diagnostic>> {
         let names: Vec<&String> = names.collect();
-        let means = |wanted: &String, name: &str| wanted == name || wanted == picture::without_index(name);
+        let means = |wanted: &String, name: &str| wanted == name || wanted == crate::results::without_index(name);
         if let Some(unknown) = self.only.iter().find(|wanted| !names.iter().any(|name| means(wanted, name))) {
             let error = Diagnostic::error("cli::usage", format!("there is no `{unknown}` to show"));
             return Err(vec![error.suggesting(unknown, names.iter().map(|name| name.as_str()))]);
