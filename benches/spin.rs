@@ -149,7 +149,7 @@ fn main() -> Fallible<()> {
     println!("| Work | uml2check | Beside | Ratio |\n|---|---|---|---|");
     if wanted("pipeline") {
         let peer = spin(&shared.join("pipeline.pml"), "-DIN=3", &format!("{TUNED} -DMURMUR"), "-m50000 -w24")?;
-        by_rate("`pipeline`", ours(&pipeline, ONE_CORE, &PIPELINE)?, peer);
+        by_rate("`pipeline`", ours(&pipeline, ONE_CORE, &[])?, peer);
     }
     if wanted("philosophers") {
         let peer = spin(&shared.join("philosophers.pml"), "-DN=15", &format!("{TUNED} -DBFS"), "-w25")?;
@@ -188,9 +188,9 @@ fn main() -> Fallible<()> {
     }
     if wanted("scale") {
         by_rate(
-            "200 million states, beside 20 million",
-            ours(&pipeline, ONE_CORE, &HUGE)?,
-            ours(&pipeline, ONE_CORE, &LARGE)?,
+            "`pipeline`: a large search, beside a small one",
+            ours(&pipeline, ONE_CORE, &["--set", "IN=8"])?,
+            ours(&pipeline, ONE_CORE, &["--set", "IN=5"])?,
         );
     }
     if wanted("small") {
@@ -211,8 +211,3 @@ fn main() -> Fallible<()> {
     }
     Ok(())
 }
-
-/// Sizes of `pipeline`: over 5, 20 and 200 million states.
-const PIPELINE: [&str; 0] = [];
-const LARGE: [&str; 2] = ["--set", "IN=4"];
-const HUGE: [&str; 2] = ["--set", "IN=7"];
