@@ -49,12 +49,9 @@ fn is_formula(expr: &lang::Expr) -> bool {
     }
 }
 
-fn combine(all: bool, mut parts: Vec<Formula>) -> Formula {
-    if parts.len() <= 1 {
-        return parts.pop().unwrap_or(Formula::Constant(all));
-    }
-    let right = combine(all, parts.split_off(parts.len() / 2)).into();
-    if all { Formula::And(combine(all, parts).into(), right) } else { Formula::Or(combine(all, parts).into(), right) }
+fn combine(all: bool, parts: Vec<Formula>) -> Formula {
+    let join = if all { Formula::And } else { Formula::Or };
+    lang::balanced(parts, &|a: Formula, b| join(a.into(), b.into())).unwrap_or(Formula::Constant(all))
 }
 
 /// Each use of an expression has sites of its own, which make no difference to its value.

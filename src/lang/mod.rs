@@ -26,3 +26,12 @@ pub struct SyntaxError {
 }
 
 type Parsed<T> = Result<T, SyntaxError>;
+
+/// Joins the parts in a balanced tree, so that a long list does not make a deep one.
+pub fn balanced<T>(mut parts: Vec<T>, join: &impl Fn(T, T) -> T) -> Option<T> {
+    if parts.len() <= 1 {
+        return parts.pop();
+    }
+    let right = parts.split_off(parts.len() / 2);
+    Some(join(balanced(parts, join)?, balanced(right, join)?))
+}

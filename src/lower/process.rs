@@ -1,7 +1,7 @@
 //! A process: its queue of signals, and the order in which it looks for something to do.
 
 use super::code::Writer;
-use super::steps::Occasion;
+use super::steps::{OWED_WORK, Occasion};
 use super::{Design, FaultKind, Note, Object, StepFacts};
 use crate::lang::Interval;
 use crate::machine::{self, Channel, Class, Event, Instance, Machine, Process, Reception, SiteId, Visible};
@@ -75,8 +75,6 @@ impl Writer<'_, '_> {
         });
     }
 }
-
-const OWED_WORK: u64 = Label::OWED | Label::WORK;
 
 impl<'m> Design<'m> {
     pub(super) fn process_steps(&self, b: &mut Builder, me: &Object<'m>, process: &'m Process) {

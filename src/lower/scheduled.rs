@@ -1,13 +1,11 @@
 //! Tasks and handlers: who has the processor, and when a handler may take it.
 
-use super::steps::Occasion;
+use super::steps::{OWED_WORK, Occasion};
 use super::{Design, Note, Object, StepFacts};
 use crate::lang::Interval;
 use crate::machine::Handler;
 use crate::program::{Builder, Expr};
 use crate::search::Label;
-
-const OWED_WORK: u64 = Label::OWED | Label::WORK;
 
 impl<'m> Design<'m> {
     /// Whether a handler of at least this level is in the middle of its run.

@@ -7,6 +7,8 @@ use crate::machine::{self, Behaviour, Effects, Goal, Storage};
 use crate::program::{Block, Builder, Expr, Stmt};
 use crate::search::Label;
 
+pub(super) const OWED_WORK: u64 = Label::OWED | Label::WORK;
+
 /// What surrounds the body of one of a class's steps.
 #[derive(Clone, Copy)]
 pub(super) struct Occasion<'a> {

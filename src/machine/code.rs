@@ -2,7 +2,7 @@
 
 use super::{Machine, SiteId, Type, VarId};
 use crate::itron::Service;
-use crate::lang::{BinaryOp, Interval, UnaryOp};
+use crate::lang::{BinaryOp, Interval, UnaryOp, balanced};
 
 /// One instance of a class or of a kernel object.
 #[derive(Clone, Debug, PartialEq)]
@@ -217,22 +217,13 @@ impl Expr {
     /// A condition that is true when all are.
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts = parts.into_iter().filter(|part| part.constant().is_none_or(|value| value == 0));
-        Self::balanced(BinaryOp::And, parts.collect()).unwrap_or(Self::TRUE)
+        balanced(parts.collect(), &|a: Self, b| a.binary(BinaryOp::And, b)).unwrap_or(Self::TRUE)
     }
 
     /// A condition that is true when any is.
     pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts = parts.into_iter().filter(|part| *part != Self::FALSE);
-        Self::balanced(BinaryOp::Or, parts.collect()).unwrap_or(Self::FALSE)
-    }
-
-    /// Balanced, so that a long list does not make a deep tree.
-    fn balanced(op: BinaryOp, mut parts: Vec<Self>) -> Option<Self> {
-        if parts.len() <= 1 {
-            return parts.pop();
-        }
-        let right = parts.split_off(parts.len() / 2);
-        Some(Self::balanced(op, parts)?.binary(op, Self::balanced(op, right)?))
+        balanced(parts.collect(), &|a: Self, b| a.binary(BinaryOp::Or, b)).unwrap_or(Self::FALSE)
     }
 
     pub fn conditional(self, then: Self, otherwise: Self) -> Self {

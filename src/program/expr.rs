@@ -3,7 +3,7 @@
 use std::ops::{Add, Not, Sub};
 use std::sync::Arc;
 
-use crate::lang::{BinaryOp, Interval, UnaryOp};
+use crate::lang::{BinaryOp, Interval, UnaryOp, balanced};
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -249,28 +249,19 @@ impl Expr {
     }
 
     pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::balanced(parts.into_iter().collect(), &|a, b| a.or(b)).map_or(false.into(), Self::truth)
+        balanced(parts.into_iter().collect(), &|a, b| a.or(b)).map_or(false.into(), Self::truth)
     }
 
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::balanced(parts.into_iter().collect(), &|a, b| a.and(b)).map_or(true.into(), Self::truth)
+        balanced(parts.into_iter().collect(), &|a, b| a.and(b)).map_or(true.into(), Self::truth)
     }
 
     pub fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
-        Self::balanced(parts.into_iter().collect(), &|a, b| a + b).unwrap_or(0.into())
+        balanced(parts.into_iter().collect(), &|a, b| a + b).unwrap_or(0.into())
     }
 
     pub fn least(parts: impl IntoIterator<Item = Self>, otherwise: i64) -> Self {
-        Self::balanced(parts.into_iter().collect(), &Self::min).unwrap_or(otherwise.into())
-    }
-
-    /// Balanced, so that a long list does not make a deep tree.
-    fn balanced(mut parts: Vec<Self>, join: &impl Fn(Self, Self) -> Self) -> Option<Self> {
-        if parts.len() <= 1 {
-            return parts.pop();
-        }
-        let right = parts.split_off(parts.len() / 2);
-        Some(join(Self::balanced(parts, join)?, Self::balanced(right, join)?))
+        balanced(parts.into_iter().collect(), &Self::min).unwrap_or(otherwise.into())
     }
 
     /// Calls `visitor` on every part.

@@ -48,8 +48,14 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Inconclusive, until more is known.
     pub fn blank_result(&self, engine: &str) -> ItemResult {
-        let Item { name, property, expect, .. } = self.item.clone();
-        ItemResult { name, property, expect, engine: engine.to_owned(), ..ItemResult::default() }
+        let Item { name, property, expect, .. } = self.item;
+        ItemResult {
+            name: name.clone(),
+            property: property.clone(),
+            expect: *expect,
+            engine: engine.to_owned(),
+            ..ItemResult::default()
+        }
     }
 }
 
@@ -83,9 +89,10 @@ pub fn verify_unknown(
             Ok(own) => own,
             Err(error) => return Report::new(vec![*error], Vec::new()),
         };
+        let caveats = caveats::of_variant(project, variant);
         for (mut result, (position, _)) in own.into_iter().zip(open) {
             result.advice.extend(advice::of_cycle(project, &items[*position], &result, control));
-            result.caveats.splice(0..0, caveats::of_variant(project, variant));
+            result.caveats.splice(0..0, caveats.iter().cloned());
             results.push((*position, result));
         }
     }

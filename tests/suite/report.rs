@@ -4,19 +4,19 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use crate::support;
+
 /// Two tasks take two mutexes in opposite orders.
 const CROSSED: &str = "@startuml\nclass A <<mutex>>\nclass B <<mutex>>\nclass Left <<task>>\nclass Right <<task>>\n@enduml\n\
 @startuml Left\n[*] --> First\nFirst : entry / loc_mtx(A)\nFirst --> Second : / rot_rdq(TPRI_SELF)\nSecond : entry / loc_mtx(B)\n\
 Second --> [*]\n@enduml\n@startuml Right\n[*] --> One\nOne : entry / loc_mtx(B)\nOne --> Two\nTwo : entry / loc_mtx(A)\nTwo --> [*]\n@enduml\n";
 
 fn folder() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("m.puml"), CROSSED).unwrap();
-    folder
+    support::folder_with(&[("m.puml", CROSSED)])
 }
 
 fn run(folder: &Path, arguments: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_uml2check")).current_dir(folder).args(arguments.split(' ')).output().unwrap()
+    support::run(folder, &arguments.split(' ').collect::<Vec<_>>())
 }
 
 fn printed(folder: &Path, arguments: &str) -> String {
