@@ -51,6 +51,9 @@ pub struct Arguments {
     /// Also print witnesses, and the traces of expected failures
     #[arg(long, help_heading = "Output")]
     traces: bool,
+    /// Print every step of every trace, and fold no quiet stretch
+    #[arg(long, help_heading = "Output")]
+    all_steps: bool,
     #[command(flatten)]
     page: page::Arguments,
     #[command(flatten)]
@@ -194,6 +197,8 @@ fn run_once(arguments: &Arguments) -> u8 {
         .extend(failure.into_iter().chain(failures));
     let format = if arguments.json {
         Format::Json
+    } else if arguments.all_steps {
+        Format::Text(Traces::Unfolded)
     } else if arguments.traces || report.items.len() == 1 {
         Format::Text(Traces::All)
     } else {

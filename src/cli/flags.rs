@@ -10,11 +10,30 @@ use super::keyword::keyword;
 use crate::engine::reduce::ReductionId;
 use crate::model::Number;
 use crate::model::diagnostic::Diagnostic;
+use crate::render::folds::Folding;
 use crate::search::Fairness;
 use crate::verify::kinds::{Check, Invariant, Ltl, Reachable};
 use crate::verify::project::{
     Completion, EngineChoice, ItemEntry, Options, Project, Selection, Time, Timeout,
 };
+
+/// How much of a long trace is shown.
+#[derive(Args)]
+pub struct StepFlags {
+    /// Show every step of a long trace, and fold no quiet stretch
+    #[arg(long)]
+    all_steps: bool,
+}
+
+impl StepFlags {
+    pub fn folding(&self) -> Folding {
+        if self.all_steps {
+            Folding::Nothing
+        } else {
+            Folding::Quiet
+        }
+    }
+}
 
 /// A design, and the options that change what it means.
 #[derive(Args, Clone)]

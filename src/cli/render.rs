@@ -9,6 +9,7 @@ use super::save::save;
 use super::{Status, flags, output};
 use crate::model::diagnostic::{Diagnostic, has_errors};
 use crate::model::results::{ItemResult, Trace};
+use crate::render::folds::Folding;
 use crate::render::picture::{self, Diagrams, Marks, Relations, Svg, gallery};
 use crate::verify::compile_model;
 use crate::verify::project::Project;
@@ -52,6 +53,8 @@ pub struct RenderArguments {
     /// [default: standard output]
     #[arg(short, long, value_name = "FILE.svg")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    steps: flags::StepFlags,
     #[command(flatten)]
     view: View,
 }
@@ -162,18 +165,23 @@ impl View {
         Ok(gallery("", &pictures.collect::<Vec<_>>()))
     }
 
-    fn of_trace(&self, picture: Picture, checked: &Checked) -> Result<Svg, Vec<Diagnostic>> {
+    fn of_trace(
+        &self,
+        picture: Picture,
+        folding: Folding,
+        checked: &Checked,
+    ) -> Result<Svg, Vec<Diagnostic>> {
         let (item, trace) = self.trace(checked)?;
         let last = trace.steps.len();
         match (
             picture,
             checked.project.as_ref().zip(checked.options_of(&item.name)),
         ) {
-            (Picture::Sequence, _) => Ok(picture::sequence(&trace).stacked()),
+            (Picture::Sequence, _) => Ok(picture::sequence(&trace, folding).stacked()),
             (_, None) => Err(usage(
                 "a CSP script has only `--picture sequence`".to_owned(),
             )),
-            (Picture::Timeline, _) => Ok(picture::timeline(&trace).side_by_side()),
+            (Picture::Timeline, _) => Ok(picture::timeline(&trace, folding).side_by_side()),
             (Picture::Waits, Some((project, options))) => Relations::of_project(project, options)
                 .map(|own| own.draw(&own.lit(trace.after(last)))),
             (_, Some((project, _))) => {
@@ -213,6 +221,7 @@ pub fn render(arguments: &RenderArguments) -> Status {
     let RenderArguments {
         picture,
         output,
+        steps,
         view,
     } = arguments;
     let View { items, design, .. } = view;
@@ -237,7 +246,10 @@ pub fn render(arguments: &RenderArguments) -> Status {
         }
         picture => {
             let checked = check(items, design, None);
-            (view.of_trace(picture, &checked)?, checked.project)
+            (
+                view.of_trace(picture, steps.folding(), &checked)?,
+                checked.project,
+            )
         }
     };
     let (name, inputs) = match project {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::flags::DesignFlags;
+use super::flags::{DesignFlags, StepFlags};
 use super::save::save;
 use super::{Status, output};
 use crate::compile::trace::Replayer;
@@ -13,6 +13,7 @@ use crate::engine::reduce::Encoding;
 use crate::model::diagnostic::{Diagnostic, has_errors};
 use crate::model::source::Source;
 use crate::model::wording::printable;
+use crate::render::folds::Folding;
 use crate::render::text;
 use crate::verify::compile_model;
 use crate::verify::project::Options;
@@ -57,6 +58,8 @@ pub struct Arguments {
     /// In a CSP script: what to run [default: MAIN]
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
+    #[command(flatten)]
+    steps: StepFlags,
     #[command(flatten)]
     design: DesignFlags,
 }
@@ -104,6 +107,7 @@ struct Session<'s> {
     run: &'s mut dyn Simulation,
     random: fastrand::Rng,
     inputs: &'s [PathBuf],
+    folding: Folding,
 }
 
 type Done<T = ()> = Result<T, Box<Diagnostic>>;
@@ -198,7 +202,7 @@ impl Session<'_> {
             ("help" | "?", "") => output::text(HELP),
             ("list", "") => self.list(),
             ("state", "") => print_lines(self.run.state().lines()),
-            ("trace", "") => output::text(&text::steps(&self.run.trace())),
+            ("trace", "") => output::text(&text::steps(&self.run.trace(), self.folding)),
             ("save", path) if !path.is_empty() => self.save(Path::new(path))?,
             ("undo", _) => return Ok((0..count()?).take_while(|_| self.run.undo()).count() > 0),
             ("random", _) => return self.walk(count()?).map(|()| true),
@@ -275,7 +279,7 @@ impl Session<'_> {
         }
         let is_given = replay.is_some() || script.is_some() || random.is_some();
         if is_given {
-            output::text(&text::steps(&self.run.trace()));
+            output::text(&text::steps(&self.run.trace(), self.folding));
             print_lines(misfit.as_deref().or(saved.map(|_| "The saved trace fits.")));
         }
         match &misfit {
@@ -300,6 +304,7 @@ pub fn run(arguments: &Arguments) -> Status {
             run,
             random: fastrand::Rng::with_seed(arguments.seed),
             inputs,
+            folding: arguments.steps.folding(),
         }
         .hold(arguments)
         .map_err(one)

@@ -5,6 +5,7 @@
 //! gives strings. It never searches, prints or writes a file, and knows nothing of flags.
 
 pub mod annotate;
+pub mod folds;
 mod junit;
 mod page;
 pub mod picture;

@@ -9,7 +9,11 @@
  *   firings: [step: number, transition: number][]}} Actor
  * @typedef {{cycleStart: ?number, steps: [object: string, sentence: string][], objects: Actor[],
  *   tables: [string, [string, Track<string>][]][], lit: Track<[link: number, how: string][]>,
- *   sequence: number[], timeline: ?number[], column: number}} Film
+ *   charts: Charts}} Film
+ * @typedef {{picture: number, width: number, height: number}} Sized
+ * @typedef {{first: number, last: number, text: string, timeline: ?Sized}} Fold
+ * @typedef {{sequence: number, timeline: ?number, column: number, folds: Fold[],
+ *   pieces: {first: number, fold: ?number, sequence: Sized, timeline: ?Sized}[]}} Charts
  * @typedef {{name: string, property: string, verdict: string, unvisited: ?string, violation: ?string, expect: string, unexpected: boolean,
  *   states: number, transitions: number, seconds: number, cause: ?string, notes: string[], advice: string[],
  *   neverRan: string[], classes: Drawing[], relations: ?number, film: ?Film}} Item
@@ -23,8 +27,11 @@ const PLAY_MILLISECONDS = 700;
 /** @type {{items: Item[], diagnostics: Diagnostic[], classes: Drawing[], relations: ?number, pictures: string[]}} */
 const data = JSON.parse(byId("data").textContent);
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
-/** @type {{item: Item | undefined, step: number, painters: Painter[], timer: number}} */
-const view = { item: undefined, step: 0, painters: [], timer: 0 };
+/**
+ * @type {{item: Item | undefined, step: number, painters: Painter[], timer: number,
+ *   opened: Set<Fold>, refolders: (() => void)[], observers: IntersectionObserver[]}}
+ */
+const view = { item: undefined, step: 0, painters: [], timer: 0, opened: new Set(), refolders: [], observers: [] };
 
 /** @param {string} id */
 function byId(id) {
@@ -173,23 +180,97 @@ function tablePainters([title, rows]) {
 }
 
 /**
+ * The fold that a step is in.
+ * @param {number} step
+ */
+function foldAt(step) {
+  return view.item?.film?.charts.folds.find(({ first, last }) => first <= step && step <= last);
+}
+
+/**
+ * A fold is open if the user has opened it, and while the step on show is in it.
+ * @param {Fold} fold
+ */
+function isOpen(fold) {
+  return view.opened.has(fold) || (fold.first <= view.step && view.step <= fold.last);
+}
+
+/** @param {Fold} fold */
+function toggle(fold) {
+  if (isOpen(fold)) view.opened.delete(fold);
+  else view.opened.add(fold);
+  if (isOpen(fold) && !view.opened.has(fold)) go(fold.first - 1);
+  for (const refold of view.refolders) refold();
+}
+
+/**
+ * Sets out a chart. Each piece keeps its room, but is drawn only while it is near the view or has the step on show.
+ * @param {"sequence" | "timeline"} name
+ * @param {Charts} charts
+ * @param {(fold: Fold) => HTMLElement} face What stands for a fold.
+ * @returns {(step: number) => {holder: HTMLElement, first: number}} Brings out the piece that has a step.
+ */
+function layOut(name, charts, face) {
+  const chart = draw(byId(name), [charts[name] ?? 0]);
+  /** @type {Map<Fold, HTMLElement>} */
+  const buttons = new Map();
+  const pieces = charts.pieces.map((piece) => {
+    const fold = piece.fold === null ? undefined : charts.folds[piece.fold];
+    if (fold && !buttons.has(fold)) {
+      const button = chart.appendChild(make("button", "fold", face(fold)));
+      button.onclick = () => toggle(fold);
+      buttons.set(fold, button);
+    }
+    const { picture, width, height } = /** @type {Sized} */ (piece[name]);
+    const holder = chart.appendChild(make("div", "piece"));
+    Object.assign(holder.style, { width: `${width}px`, height: `${height}px` });
+    holder.dataset.first = String(piece.first);
+    return { holder, picture, fold, first: piece.first, isNear: false };
+  });
+  let current = pieces[0];
+  const update = () => {
+    for (const [fold, button] of buttons) button.ariaExpanded = String(isOpen(fold));
+    for (const piece of pieces) {
+      piece.holder.toggleAttribute("hidden", piece.fold !== undefined && !isOpen(piece.fold));
+      const isWanted = piece.isNear || piece === current;
+      if (isWanted !== piece.holder.hasChildNodes()) draw(piece.holder, isWanted ? [piece.picture] : []);
+    }
+  };
+  const byHolder = new Map(pieces.map((piece) => [/** @type {Element} */ (piece.holder), piece]));
+  const observer = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) Object.assign(byHolder.get(target) ?? {}, { isNear: isIntersecting });
+    update();
+  }, { root: chart, rootMargin: "300px" });
+  for (const { holder } of pieces) observer.observe(holder);
+  view.observers.push(observer);
+  view.refolders.push(update);
+  return (step) => {
+    current = pieces.findLast(({ first }) => first <= step) ?? current;
+    update();
+    return current;
+  };
+}
+
+/**
  * @param {Film} film
  * @returns {Painter}
  */
-function sequencePainter(film) {
-  const chart = draw(byId("sequence"), film.sequence);
-  const bands = numbered(chart, "step").map(([band]) => band);
+function sequencePainter({ charts }) {
+  const chart = byId("sequence");
+  const pieceAt = layOut("sequence", charts, ({ text }) => make("span", "", text));
+  chart.style.setProperty("--width", `${charts.pieces[0].sequence.width}px`);
   chart.onclick = ({ target }) => {
     const band = target instanceof Element && target.closest("[data-step]");
     if (band) go(Number(band.getAttribute("data-step")));
   };
-  /** @type {Element | undefined} */
-  let current;
+  /** @type {Element | null} */
+  let current = null;
   return (step) => {
+    const { holder } = pieceAt(step);
     current?.classList.remove("current");
-    current = bands[step - 1];
+    current = holder.querySelector(`[data-step="${step}"]`);
     current?.classList.add("current");
-    chart.scrollTop = Number(current?.querySelector(".band")?.getAttribute("y") ?? 0) - chart.clientHeight / 2;
+    chart.scrollTop = holder.offsetTop + Number(current?.querySelector(".band")?.getAttribute("y") ?? 0) - chart.clientHeight / 2;
     const x = Number(current?.querySelector(".shape")?.getAttribute("x") ?? chart.scrollLeft);
     if (x < chart.scrollLeft || x > chart.scrollLeft + chart.clientWidth - 150) chart.scrollLeft = x - chart.clientWidth / 2;
   };
@@ -199,14 +280,24 @@ function sequencePainter(film) {
  * @param {Film} film
  * @returns {Painter}
  */
-function timelinePainter(film) {
-  const chart = draw(byId("timeline"), film.timeline ?? []);
-  const cursor = chart.querySelector(".cursor");
-  const body = cursor?.closest("svg");
-  body?.addEventListener("click", ({ clientX }) => go(Math.floor((clientX - body.getBoundingClientRect().left) / film.column)));
+function timelinePainter({ charts }) {
+  if (charts.timeline === null) return () => {};
+  const chart = byId("timeline");
+  const pieceAt = layOut("timeline", charts, ({ timeline }) => draw(make("span", ""), timeline ? [timeline.picture] : []));
+  chart.onclick = ({ target, clientX }) => {
+    const holder = target instanceof Element && target.closest(".piece");
+    if (holder) go(Number(holder.getAttribute("data-first")) + Math.floor((clientX - holder.getBoundingClientRect().left) / charts.column));
+  };
+  /** @type {Element | null} */
+  let cursor = null;
   return (step) => {
-    cursor?.setAttribute("x", String(step * film.column));
-    chart.scrollLeft = step * film.column - chart.clientWidth / 2;
+    const { holder, first } = pieceAt(step);
+    const x = (step - first) * charts.column;
+    cursor?.classList.remove("current");
+    cursor = holder.querySelector(".cursor");
+    cursor?.classList.add("current");
+    cursor?.setAttribute("x", String(x));
+    chart.scrollLeft = holder.offsetLeft + x - chart.clientWidth / 2;
   };
 }
 
@@ -229,8 +320,14 @@ function relationsPainter(film) {
  * @param {Film} film
  * @returns {Painter}
  */
-function controlsPainter({ steps, cycleStart }) {
+function controlsPainter({ steps, cycleStart, charts }) {
   const last = steps.length;
+  byId("skip").hidden = byId("folds").hidden = !charts.folds.length;
+  byId("folds").replaceChildren(...charts.folds.map((fold) => {
+    const mark = make("span", "");
+    Object.assign(mark.style, { left: `${(100 * fold.first) / last}%`, width: `${(100 * (fold.last - fold.first)) / last}%` });
+    return mark;
+  }));
   slider.max = String(last);
   byId("repeating").hidden = cycleStart === null;
   byId("repeating").style.width = `${(100 * (last - (cycleStart ?? 0))) / Math.max(last, 1)}%`;
@@ -239,10 +336,12 @@ function controlsPainter({ steps, cycleStart }) {
     let lasso = "";
     if (cycleStart === last && step === last) lasso = "The run stays here for ever.";
     else if (cycleStart !== null && step > cycleStart) lasso = `↻ Steps ${cycleStart + 1} to ${last} repeat for ever.`;
+    const fold = foldAt(step);
+    const routine = make("span", "quiet", fold ? `Steps ${fold.first} to ${fold.last} are routine. ` : "");
     slider.value = String(step);
     byId("position").textContent = `Step ${step} of ${last}`;
     byId("position").setAttribute("href", link(view.item, step));
-    byId("sentence").replaceChildren(make("b", "", object), `: ${sentence}. `, make("em", "", lasso));
+    byId("sentence").replaceChildren(make("b", "", object), `: ${sentence}. `, routine, make("em", "", lasso));
   };
 }
 
@@ -275,10 +374,24 @@ function advance() {
   else play(false);
 }
 
+/** Goes on to the next step that is in no fold. */
+function skip() {
+  const fold = foldAt(view.step + 1);
+  if (fold) go(fold.last + 1);
+  else advance();
+}
+
+/** Playing passes over the folds that are closed. */
+function playOn() {
+  const fold = foldAt(view.step + 1);
+  if (fold && isOpen(fold)) advance();
+  else skip();
+}
+
 /** @param {boolean} on */
 function play(on) {
   clearInterval(view.timer);
-  view.timer = on ? setInterval(advance, PLAY_MILLISECONDS) : 0;
+  view.timer = on ? setInterval(playOn, PLAY_MILLISECONDS) : 0;
   byId("play").textContent = on ? "Pause" : "Play";
   if (on && view.step === view.item?.film?.steps.length) go(0);
 }
@@ -314,13 +427,15 @@ function show(item) {
   const expected = make("span", "quiet", item?.verdict === "violated" && !item.unexpected ? ", as expected" : "");
   play(false);
   view.item = item;
+  view.refolders = [];
+  for (const observer of view.observers.splice(0)) observer.disconnect();
   data.items.forEach((own, row) => byId("items").children[row].setAttribute("aria-current", String(own === item)));
   byId("heading").replaceChildren(...(item ? [`${item.name} `, verdict(item), expected] : ["The design as drawn"]));
   byId("story").replaceChildren(...(item ? story(item) : []));
   for (const id of ["diagrams", "tables", "sequence", "timeline"]) byId(id).replaceChildren();
   byId("player").hidden = byId("sequence-part").hidden = !film;
   byId("tables").hidden = !film?.tables.length;
-  byId("timeline-part").hidden = !film?.timeline;
+  byId("timeline-part").hidden = !film || film.charts.timeline === null;
   byId("relations-part").hidden = relations === null;
   draw(byId("relations"), relations === null ? [] : [relations]);
   classes.forEach(figure);
@@ -371,6 +486,7 @@ const controls = [
   ["previous", "ArrowLeft", () => go(view.step - 1)],
   ["play", "p", () => play(!view.timer)],
   ["next", "ArrowRight", advance],
+  ["skip", "s", skip],
   ["last", "End", () => go(Infinity)],
 ];
 for (const [button, , action] of controls) byId(button).onclick = action;

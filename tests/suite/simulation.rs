@@ -144,3 +144,28 @@ fn the_graph_has_every_state_or_says_that_it_does_not() {
         String::from_utf8(run(folder.path(), &["graph", "m.json", "--set", "N=4"]).stdout).unwrap();
     assert!(dot.contains("x = 3\\l") && dot.contains("s3 -> f"), "{dot}");
 }
+
+#[test]
+fn a_long_trace_is_folded_except_with_all_steps_and_in_json() {
+    let model = "@startuml classes\nclass Meter {\n n : 0..100\n}\n@enduml\n@startuml Meter\n\
+                 [*] --> On\nOn --> On : after(5) / n++\n@enduml\n";
+    let folder = folder_with(&[("m.puml", model)]);
+    let asked = ["m.puml", "--check", "assertions"];
+    let (_, report) = json(folder.path(), &[&["check"], &asked[..]].concat());
+    // The 101st period overflows, and each takes a step of the clock and one of the meter.
+    let steps = report["items"][0]["trace"]["steps"].as_array().unwrap();
+    assert_eq!(steps.len(), 202);
+    for command in [
+        [&["check"], &asked[..]].concat(),
+        [&["render", "--picture", "sequence"], &asked[..]].concat(),
+        vec!["simulate", "m.puml", "--random", "5000"],
+    ] {
+        let has_every_step = |flags: &[&str]| {
+            let output = run(folder.path(), &[&command, flags].concat());
+            let text = String::from_utf8(output.stdout).unwrap();
+            assert_ne!(text.contains("n := 50"), text.contains("Meter ×"), "{text}");
+            text.contains("n := 50")
+        };
+        assert!(!has_every_step(&[]) && has_every_step(&["--all-steps"]));
+    }
+}

@@ -1,5 +1,6 @@
 //! Results as one HTML page that needs nothing else. Its script only shows what is worked out here.
 
+mod charts;
 #[cfg(test)]
 mod tests;
 mod tracks;

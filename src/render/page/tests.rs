@@ -9,6 +9,7 @@ use super::assemble;
 use crate::compile::uml::{Options, compile};
 use crate::model::Model;
 use crate::model::results::Report;
+use crate::render::folds::tests::routine_with_a_key;
 use crate::render::picture::{Diagrams, Relations};
 
 const HOSTILE: &str = "</script><script>document.title='ran'</script><img src=x>";
@@ -232,4 +233,40 @@ return [text(".step .name"), all("section").filter((own) => !own.hidden).map((ow
         in_chromium(&html, "", script),
         json!([["coin", "tea"], ["sequence-part"]])
     );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_fold_opens_by_a_click_and_while_it_is_stepped_through() {
+    let trace = routine_with_a_key(3000, &[1500], HOSTILE);
+    let items = json!([{"name": "long", "verdict": "violated", "expect": "holds", "trace": trace}]);
+    let report = Report::new(Vec::new(), serde_json::from_value(items).unwrap());
+    let html = assemble(HOSTILE, &Diagrams::new(&Model::default()), &report, &|_| {
+        None
+    });
+    let script = r##"
+const step = () => Number(document.getElementById("slider").value);
+const open = (chart) => all(`#${chart} button`).at(-1).ariaExpanded === "true";
+const seen = () => [step(), Number(all(".step.current")[0].dataset.step), open("sequence"),
+  open("timeline"), all(".cursor.current").length];
+const [first, last] = text("#sequence button").at(-1).match(/\d+/g).map(Number);
+const visit = async (step) => { location.hash = `item=long&step=${step}`; await pause(100); };
+const views = [];
+await visit(first - 1); views.push(seen());
+press("ArrowRight"); views.push(seen());
+await visit(first + 450); views.push(seen());
+press("s"); views.push(seen());
+all("#timeline button").at(-1).click(); await pause(100); views.push(seen());
+return [first, last, views, all(".step").length < 1000, all("img").length];"##;
+    let found = in_chromium(&html, "", script);
+    let [first, last] = [0, 1].map(|own| found[own].as_u64().unwrap());
+    let view = |step: u64, is_open: bool| json!([step, step, is_open, is_open, 1]);
+    let views = [
+        view(first - 1, false),
+        view(first, true),
+        view(first + 450, true),
+        view(last + 1, false),
+        view(last + 1, true),
+    ];
+    assert_eq!(found, json!([first, last, views, true, 0]));
 }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Pictures;
+use super::{Pictures, charts};
 use crate::model::KernelKind;
 use crate::model::results::{KernelState, Snapshot, Step, Trace, without_index};
-use crate::render::picture::{self, Chart, Diagrams, Relations};
+use crate::render::picture::{Diagrams, Relations};
 
 fn track<T: PartialEq + Serialize>(trace: &Trace, value: impl Fn(usize, &Snapshot) -> T) -> Value {
     let mut changes: Vec<(usize, T)> = (0..=trace.steps.len())
@@ -37,15 +37,6 @@ pub fn of_trace(
         }))
     });
     let objects: Value = objects.collect();
-    let mut chart = |chart: Chart, label: &str| {
-        [
-            pictures.add(&chart.head, &format!("Names on the {label}")),
-            pictures.add(&chart.body, label),
-        ]
-    };
-    let sequence = chart(picture::sequence(trace), "sequence diagram");
-    let has_objects = !trace.initial.states.is_empty();
-    let timeline = has_objects.then(|| chart(picture::timeline(trace), "timeline"));
     let steps = trace
         .steps
         .iter()
@@ -57,9 +48,7 @@ pub fn of_trace(
         "objects": objects,
         "tables": tables(trace, diagrams),
         "lit": track(trace, lit),
-        "sequence": sequence,
-        "timeline": timeline,
-        "column": picture::timeline_column(trace),
+        "charts": charts::of_trace(trace, pictures),
     })
 }
 

@@ -17,10 +17,10 @@ pub use diagrams::{Diagrams, gallery};
 pub use geometry::halfway;
 pub use monitor::monitor_findings;
 pub use relations::Relations;
-pub use sequence::sequence;
+pub use sequence::{Sequence, sequence};
 pub use states::{Marks, Style};
 pub use svg::{STYLE, Svg, legal};
-pub use timeline::{column as timeline_column, timeline};
+pub use timeline::{Timeline, timeline};
 
 /// A long picture, whose names can stay in view while the rest scrolls.
 pub struct Chart {

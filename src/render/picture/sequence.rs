@@ -5,98 +5,141 @@ use indexmap::IndexSet;
 use super::Chart;
 use super::geometry::at;
 use super::svg::Svg;
-use super::text::{self, BOLD};
+use super::text::{self, BOLD, LINE};
 use crate::model::Bounds;
 use crate::model::results::{Message, ServiceCall, Snapshot, Step, Trace};
+use crate::render::folds::{Fold, Folding, Stretch, stretches};
 
 const ROW: f64 = 20.0;
 const GUTTER: f64 = 44.0;
+const WIDEST_FOLD: f64 = 1100.0;
 
-struct Drawer<'a> {
+/// The columns of a trace's diagram, which any of its stretches can be drawn in.
+pub struct Sequence<'a> {
+    trace: &'a Trace,
     lifelines: IndexSet<&'a str>,
     column: f64,
+    width: f64,
+}
+
+struct Drawer<'a> {
+    sequence: &'a Sequence<'a>,
     svg: Svg,
     y: f64,
 }
 
-pub fn sequence(trace: &Trace) -> Chart {
-    let mut lifelines = IndexSet::new();
-    for step in trace.steps.iter().filter(|step| !step.is_tick()) {
-        lifelines.insert(step.object.as_str());
-        lifelines.extend(
-            step.calls
-                .iter()
-                .flat_map(|call| call.target.iter().chain([&call.object]))
-                .map(String::as_str),
-        );
-        lifelines.extend(step.sent.iter().map(|message| message.to.as_str()));
-    }
-    let widest = lifelines
-        .iter()
-        .map(|name| text::width(name) * BOLD + 22.0)
-        .fold(112.0, f64::max)
-        .min(220.0);
-    let width = GUTTER + widest * lifelines.len().max(1) as f64 + 220.0;
-    let steps = trace.steps.iter().enumerate();
-    let bands: f64 = steps
-        .map(|(number, step)| height(trace.after(number), step))
-        .sum();
-    let loop_heading = trace.cycle_start.map_or(0.0, |_| ROW);
-    let height = bands + loop_heading + 4.0;
-    let svg = Svg::new(Bounds::new(at(0.0, 0.0), at(width, height)));
-    let mut drawer = Drawer {
-        lifelines,
-        column: widest,
-        svg,
-        y: 0.0,
-    };
-    let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(width, 30.0)));
-    for name in &drawer.lifelines {
-        let x = drawer.x(name);
-        let radius = if trace.initial.kernel.contains_key(*name) {
-            11.0
-        } else {
-            0.0
-        };
-        head.rect(
-            "shape",
-            Bounds::around(at(x, 17.0), at(widest - 8.0, 24.0)),
-            radius,
-        );
-        head.text(
-            "name middle",
-            at(x, 17.0),
-            &text::shortened(name, (widest - 14.0) / BOLD),
-        );
-        drawer.svg.line("anchor", &[at(x, 0.0), at(x, height)], 0.0);
-    }
-    for number in 0..=trace.steps.len() {
-        if trace.cycle_start == Some(number) {
-            let words = if number == trace.steps.len() {
-                "nothing more ever happens"
-            } else {
-                "loop [for ever]"
-            };
-            drawer.svg.rect(
-                "loop",
-                Bounds::new(
-                    at(2.0, drawer.y + 1.0),
-                    at(width - 4.0, height - drawer.y - 2.0),
-                ),
-                0.0,
-            );
-            drawer
-                .svg
-                .text("name repeats halo", at(8.0, drawer.y + ROW / 2.0), words);
-            drawer.y += ROW;
-        }
-        if let Some(step) = trace.steps.get(number) {
-            drawer.step(number + 1, step, trace.after(number));
-        }
-    }
+pub fn sequence(trace: &Trace, folding: Folding) -> Chart {
+    let sequence = Sequence::new(trace);
     Chart {
-        head,
-        body: drawer.svg,
+        head: sequence.head(),
+        body: sequence.body(&stretches(trace, folding)),
+    }
+}
+
+impl<'a> Sequence<'a> {
+    pub fn new(trace: &'a Trace) -> Self {
+        let mut lifelines = IndexSet::new();
+        for step in trace.steps.iter().filter(|step| !step.is_tick()) {
+            lifelines.insert(step.object.as_str());
+            lifelines.extend(
+                step.calls
+                    .iter()
+                    .flat_map(|call| call.target.iter().chain([&call.object]))
+                    .map(String::as_str),
+            );
+            lifelines.extend(step.sent.iter().map(|message| message.to.as_str()));
+        }
+        let column = lifelines
+            .iter()
+            .map(|name| text::width(name) * BOLD + 22.0)
+            .fold(112.0, f64::max)
+            .min(220.0);
+        Self {
+            trace,
+            width: GUTTER + column * lifelines.len().max(1) as f64 + 220.0,
+            lifelines,
+            column,
+        }
+    }
+
+    fn x(&self, name: &str) -> f64 {
+        GUTTER + self.column * (self.lifelines.get_index_of(name).unwrap_or(0) as f64 + 0.5)
+    }
+
+    pub fn head(&self) -> Svg {
+        let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(self.width, 30.0)));
+        for name in &self.lifelines {
+            let centre = at(self.x(name), 17.0);
+            let radius = if self.trace.initial.kernel.contains_key(*name) {
+                11.0
+            } else {
+                0.0
+            };
+            let size = at(self.column - 8.0, 24.0);
+            head.rect("shape", Bounds::around(centre, size), radius);
+            let name = text::shortened(name, (self.column - 14.0) / BOLD);
+            head.text("name middle", centre, &name);
+        }
+        head
+    }
+
+    fn words(&self, fold: &Fold) -> Vec<String> {
+        text::wrapped(
+            &fold.to_string(),
+            self.width.min(WIDEST_FOLD) - GUTTER - 8.0,
+        )
+    }
+
+    fn height(&self, stretch: &Stretch) -> f64 {
+        match stretch {
+            Stretch::Shown(steps) => steps
+                .clone()
+                .map(|position| height(self.trace.after(position), &self.trace.steps[position]))
+                .sum(),
+            Stretch::Folded(fold) => self.words(fold).len() as f64 * LINE + ROW,
+        }
+    }
+
+    /// Draws stretches that follow each other.
+    pub fn body(&self, stretches: &[Stretch]) -> Svg {
+        let trace = self.trace;
+        let start = stretches.first().map_or(0, |first| first.steps().start);
+        let end = stretches.last().map_or(0, |last| last.steps().end);
+        let is_last = end == trace.steps.len();
+        let cycle_start = trace.cycle_start.filter(|&own| own < end || is_last);
+        let bands: f64 = stretches.iter().map(|own| self.height(own)).sum();
+        let heading = cycle_start.filter(|&own| own >= start).map_or(0.0, |_| ROW);
+        let height = bands + heading + if is_last { 4.0 } else { 0.0 };
+        let mut drawer = Drawer {
+            sequence: self,
+            svg: Svg::new(Bounds::new(at(0.0, 0.0), at(self.width, height))),
+            y: 0.0,
+        };
+        for x in self.lifelines.iter().map(|name| self.x(name)) {
+            drawer.svg.line("anchor", &[at(x, 0.0), at(x, height)], 0.0);
+        }
+        // Where the loop goes on in another piece of the diagram, its edge lies outside this one.
+        let loop_end = if is_last { height } else { height + ROW };
+        if cycle_start.is_some_and(|own| own < start) {
+            drawer.frame(-ROW, loop_end);
+        }
+        for stretch in stretches {
+            match stretch {
+                Stretch::Shown(steps) => {
+                    for position in steps.clone() {
+                        if cycle_start == Some(position) {
+                            drawer.start_loop("loop [for ever]", loop_end);
+                        }
+                        drawer.step(position + 1, &trace.steps[position], trace.after(position));
+                    }
+                }
+                Stretch::Folded(fold) => drawer.fold(fold, self.height(stretch)),
+            }
+        }
+        if cycle_start == Some(end) {
+            drawer.start_loop("nothing more ever happens", loop_end);
+        }
+        drawer.svg
     }
 }
 
@@ -132,7 +175,29 @@ fn height(before: &Snapshot, step: &Step) -> f64 {
 
 impl Drawer<'_> {
     fn x(&self, name: &str) -> f64 {
-        GUTTER + self.column * (self.lifelines.get_index_of(name).unwrap_or(0) as f64 + 0.5)
+        self.sequence.x(name)
+    }
+
+    fn frame(&mut self, top: f64, bottom: f64) {
+        let size = at(self.sequence.width - 4.0, bottom - top - 2.0);
+        self.svg
+            .rect("loop", Bounds::new(at(2.0, top + 1.0), size), 0.0);
+    }
+
+    fn start_loop(&mut self, words: &str, bottom: f64) {
+        self.frame(self.y, bottom);
+        self.svg
+            .text("name repeats halo", at(8.0, self.y + ROW / 2.0), words);
+        self.y += ROW;
+    }
+
+    fn fold(&mut self, fold: &Fold, height: f64) {
+        let size = at(self.sequence.width - 12.0, height - 8.0);
+        self.svg
+            .rect("fold", Bounds::new(at(6.0, self.y + 4.0), size), 4.0);
+        let top = at(GUTTER, self.y + ROW / 2.0);
+        self.svg.lines("caption", top, &self.sequence.words(fold));
+        self.y += height;
     }
 
     /// Takes a row for text that starts at `x`, or further left if it would not fit.

@@ -5,6 +5,7 @@ use super::{Diagrams, Marks, Relations, Style, sequence, timeline};
 use crate::compile::uml::{Options, compile};
 use crate::model::Model;
 use crate::model::results::{Snapshot, Trace};
+use crate::render::folds::Folding;
 
 fn from<T: serde::de::DeserializeOwned>(value: Value) -> T {
     serde_json::from_value(value).unwrap()
@@ -82,7 +83,7 @@ fn a_trace_marks_only_its_objects_path() {
     );
     assert_eq!(marks.numbers, [(0, "2".to_owned())].into());
     assert_eq!(
-        sequence(&trace)
+        sequence(&trace, Folding::Quiet)
             .stacked()
             .inline("")
             .matches("data-step=")
@@ -104,7 +105,7 @@ fn an_inversion_is_a_wait_that_a_bystander_prolongs() {
                 "Mid": task("Mid", 2), "Low": task("Low", 3)},
             "kernel": {"M": {"owner": "Low"}}}}),
         );
-        timeline(&trace)
+        timeline(&trace, Folding::Quiet)
             .side_by_side()
             .inline("")
             .contains("inversion on M")
@@ -138,6 +139,6 @@ fn a_specification_shows_its_path_and_what_it_refuses() {
 fn a_sequence_names_the_stores_of_each_step() {
     let trace = from(json!({"initial": {"values": {"used": 2, "head": 0}},
         "steps": [{"object": "Reader", "values": {"used": 1, "head": 0}}]}));
-    let svg = sequence(&trace).stacked().inline("");
+    let svg = sequence(&trace, Folding::Quiet).stacked().inline("");
     assert!(svg.contains(">used := 1<") && !svg.contains("head :="));
 }

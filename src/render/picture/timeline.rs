@@ -2,6 +2,7 @@
 //! task is on top.
 
 use std::iter::successors;
+use std::ops::Range;
 
 use super::Chart;
 use super::geometry::at;
@@ -9,16 +10,12 @@ use super::svg::Svg;
 use super::text::{self, BOLD};
 use crate::model::results::{CLOCK, Snapshot, TaskStatus, Trace};
 use crate::model::{Bounds, Point};
+use crate::render::folds::{Fold, Folding, Stretch, stretches};
 
 const ROW: f64 = 34.0;
 const AXIS: f64 = 22.0;
-
-/// The width of a step.
-pub fn column(trace: &Trace) -> f64 {
-    (1000.0 / (trace.steps.len() + 1) as f64)
-        .floor()
-        .clamp(8.0, 70.0)
-}
+/// The width of a fold.
+const FOLD: f64 = 104.0;
 
 /// The task waits for a mutex while a less urgent one runs that does nothing to free it.
 fn is_inverted(task: &str, state: &Snapshot) -> bool {
@@ -138,78 +135,213 @@ impl Bar {
     }
 }
 
-pub fn timeline(trace: &Trace) -> Chart {
-    let first = &trace.initial;
-    let mut rows: Vec<&str> = first.states.keys().map(String::as_str).collect();
-    rows.sort_by_key(|name| first.tasks.get(*name).map(|task| task.priority));
-    if first.time.is_some() && !first.states.contains_key(CLOCK) {
-        rows.push(CLOCK);
+pub fn timeline(trace: &Trace, folding: Folding) -> Chart {
+    let stretches = stretches(trace, folding);
+    let timeline = Timeline::new(trace, &stretches);
+    Chart {
+        head: timeline.head(),
+        body: timeline.body(&stretches),
     }
-    let column = column(trace);
-    let count = trace.steps.len() + 1;
-    let end = column * count as f64;
-    // The last bars tell how the trace ends, so their text may run on.
-    let last_words = rows
-        .iter()
-        .map(|object| text::width(&Bar::new(object, trace.after(count - 1)).words));
-    let overhang = (last_words.fold(0.0, f64::max).min(200.0) + 4.0 - column).max(2.0);
-    let size = at(end + overhang, AXIS + ROW * rows.len() as f64 + 4.0);
-    let names = rows
-        .iter()
-        .map(|name| text::width(name) * BOLD)
-        .fold(40.0, f64::max)
-        .min(200.0);
-    let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(names + 16.0, size.y)));
-    let mut body = Svg::new(Bounds::new(at(0.0, 0.0), size));
-    head.text("caption end", at(names + 8.0, AXIS / 2.0), "step");
-    body.rect("cursor", Bounds::new(at(0.0, 0.0), at(column, size.y)), 0.0);
-    let stride = if column >= 30.0 { 1 } else { 5 };
-    for step in (0..count).step_by(stride) {
-        body.text(
-            "caption middle",
-            at((step as f64 + 0.5) * column, AXIS / 2.0),
-            &step.to_string(),
-        );
-    }
-    for (row, object) in rows.iter().enumerate() {
-        let floor = AXIS + ROW * (row + 1) as f64;
-        head.text(
-            "name end",
-            at(names + 8.0, floor - 10.0),
-            &text::shortened(object, names / BOLD + 1.0),
-        );
-        let bars: Vec<_> = (0..count)
-            .map(|step| Bar::new(object, trace.after(step)))
-            .collect();
-        let mut x = 0.0;
-        for run in bars.chunk_by(|a, b| a == b) {
-            let width = run.len() as f64 * column;
-            let room = if x + width < end {
-                width
-            } else {
-                width + overhang
-            };
-            run[0].draw(&mut body, at(x, floor), width, room);
-            x += width;
+}
+
+/// The rows of a trace's timeline, which any of its stretches can be drawn in.
+pub struct Timeline<'a> {
+    trace: &'a Trace,
+    rows: Vec<&'a str>,
+    /// The width of a step.
+    pub column: f64,
+    /// The last bars tell how the trace ends, so their text may run on.
+    overhang: f64,
+}
+
+/// The columns of some steps, by the number of steps before each. The first step brings the column
+/// of the initial state with it.
+fn columns(steps: &Range<usize>) -> Range<usize> {
+    steps.start + usize::from(steps.start > 0)..steps.end + 1
+}
+
+fn floor(row: usize) -> f64 {
+    AXIS + ROW * (row + 1) as f64
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(trace: &'a Trace, stretches: &[Stretch]) -> Self {
+        let first = &trace.initial;
+        let mut rows: Vec<&str> = first.states.keys().map(String::as_str).collect();
+        rows.sort_by_key(|name| first.tasks.get(*name).map(|task| task.priority));
+        if first.time.is_some() && !first.states.contains_key(CLOCK) {
+            rows.push(CLOCK);
         }
-        // Tasks have their bars; a mark shows when anything else steps.
-        let steps = trace
-            .steps
+        let shown = stretches.iter().map(|stretch| match stretch {
+            Stretch::Shown(steps) => columns(steps).len(),
+            Stretch::Folded(_) => 0,
+        });
+        // A few steps between two folds must not vanish beside them.
+        let narrowest = if stretches.len() > 1 { 18.0 } else { 8.0 };
+        let column = (1000.0 / shown.sum::<usize>() as f64)
+            .floor()
+            .clamp(narrowest, 70.0);
+        let last_words = rows
             .iter()
-            .zip(1..)
-            .filter(|(step, _)| step.object == *object && !first.tasks.contains_key(*object));
-        for (_, step) in steps {
-            let tip = at((f64::from(step) + 0.5) * column, floor - 15.0);
-            body.polygon("solid", &[tip, tip + at(-4.0, 14.0), tip + at(4.0, 14.0)]);
+            .map(|object| text::width(&Bar::new(object, trace.after(trace.steps.len())).words));
+        Self {
+            trace,
+            overhang: (last_words.fold(0.0, f64::max).min(200.0) + 4.0 - column).max(2.0),
+            rows,
+            column,
         }
     }
-    if let Some(start) = trace.cycle_start {
-        let x = (start + 1).min(count - 1) as f64 * column;
+
+    fn height(&self) -> f64 {
+        AXIS + ROW * self.rows.len() as f64 + 4.0
+    }
+
+    fn width(&self, stretch: &Stretch) -> f64 {
+        match stretch {
+            Stretch::Shown(steps) => columns(steps).len() as f64 * self.column,
+            Stretch::Folded(_) => FOLD,
+        }
+    }
+
+    /// The room for text after the bars of the steps up to `end`.
+    fn overhang(&self, end: usize) -> f64 {
+        if end == self.trace.steps.len() {
+            self.overhang
+        } else {
+            0.0
+        }
+    }
+
+    pub fn head(&self) -> Svg {
+        let names = self
+            .rows
+            .iter()
+            .map(|name| text::width(name) * BOLD)
+            .fold(40.0, f64::max)
+            .min(200.0);
+        let mut head = Svg::new(Bounds::new(at(0.0, 0.0), at(names + 16.0, self.height())));
+        head.text("caption end", at(names + 8.0, AXIS / 2.0), "step");
+        for (row, object) in self.rows.iter().enumerate() {
+            head.text(
+                "name end",
+                at(names + 8.0, floor(row) - 10.0),
+                &text::shortened(object, names / BOLD + 1.0),
+            );
+        }
+        head
+    }
+
+    /// Draws stretches that follow each other.
+    pub fn body(&self, stretches: &[Stretch]) -> Svg {
+        let count = self.trace.steps.len();
+        let end = stretches.last().map_or(0, |last| last.steps().end);
+        let right: f64 = stretches.iter().map(|own| self.width(own)).sum();
+        let size = at(right + self.overhang(end), self.height());
+        let mut body = Svg::new(Bounds::new(at(0.0, 0.0), size));
         body.rect(
-            "loop",
-            Bounds::new(at(x, 1.0), at(end - x + 1.0, size.y - 2.0)),
+            "cursor",
+            Bounds::new(at(0.0, 0.0), at(self.column, size.y)),
             0.0,
         );
+        let first_repeated = self.trace.cycle_start.map(|start| (start + 1).min(count));
+        let mut loop_start = None;
+        let mut x = 0.0;
+        for stretch in stretches {
+            match stretch {
+                Stretch::Shown(steps) => self.steps(&mut body, x, steps),
+                Stretch::Folded(fold) => self.fold(&mut body, x, fold),
+            }
+            let own = columns(&stretch.steps());
+            if let Some(first) = first_repeated.filter(|&first| first < own.end) {
+                // Where the loop goes on in another piece of the timeline, its edge lies outside
+                // this one.
+                loop_start
+                    .get_or_insert(x + (first as f64 - own.start as f64).max(-1.0) * self.column);
+            }
+            x += self.width(stretch);
+        }
+        if let Some(x) = loop_start {
+            let loop_end = right + if end == count { 1.0 } else { self.column };
+            body.rect(
+                "loop",
+                Bounds::new(at(x, 1.0), at(loop_end - x, size.y - 2.0)),
+                0.0,
+            );
+        }
+        body
     }
-    Chart { head, body }
+
+    fn steps(&self, body: &mut Svg, left: f64, steps: &Range<usize>) {
+        let Self { trace, column, .. } = *self;
+        let own = columns(steps);
+        let middle = |step: usize| left + ((step - own.start) as f64 + 0.5) * column;
+        let end = left + own.len() as f64 * column;
+        let overhang = self.overhang(steps.end);
+        let stride = if column >= 30.0 && own.end <= 10_000 {
+            1
+        } else {
+            5
+        };
+        for step in own.clone().filter(|step| step % stride == 0) {
+            let number = step.to_string();
+            let half = text::width(&number) / 2.0;
+            if left <= middle(step) - half && middle(step) + half <= end + overhang {
+                body.text("caption middle", at(middle(step), AXIS / 2.0), &number);
+            }
+        }
+        for (row, object) in self.rows.iter().enumerate() {
+            let bars: Vec<_> = own
+                .clone()
+                .map(|step| Bar::new(object, trace.after(step)))
+                .collect();
+            let mut x = left;
+            for run in bars.chunk_by(|a, b| a == b) {
+                let width = run.len() as f64 * column;
+                let room = if x + width < end {
+                    width
+                } else {
+                    width + overhang
+                };
+                run[0].draw(body, at(x, floor(row)), width, room);
+                x += width;
+            }
+            // Tasks have their bars; a mark shows when anything else steps.
+            let is_task = trace.initial.tasks.contains_key(*object);
+            let is_marked = |&position: &usize| !is_task && trace.steps[position].object == *object;
+            for position in steps.clone().filter(is_marked) {
+                let tip = at(middle(position + 1), floor(row) - 15.0);
+                body.polygon("solid", &[tip, tip + at(-4.0, 14.0), tip + at(4.0, 14.0)]);
+            }
+        }
+    }
+
+    /// Each row says how often its object ran, and the clock's says when.
+    fn fold(&self, body: &mut Svg, left: f64, fold: &Fold) {
+        body.open("", &[]);
+        body.tooltip(&fold.to_string());
+        let size = at(FOLD - 4.0, self.height() - 2.0);
+        body.rect("fold", Bounds::new(at(left + 2.0, 1.0), size), 4.0);
+        let mut write = |y: f64, words: &str| {
+            let words = text::shortened(words, FOLD - 4.0);
+            body.text("caption middle", at(left + FOLD / 2.0, y), &words);
+        };
+        write(
+            AXIS / 2.0,
+            &format!("{} to {}", fold.steps.start + 1, fold.steps.end),
+        );
+        for (row, object) in self.rows.iter().enumerate() {
+            let turns = fold.turns.get(*object).map(|count| format!("×{count}"));
+            let time = || {
+                Some(
+                    fold.time()
+                        .filter(|_| *object == CLOCK)?
+                        .replace(" to ", "–"),
+                )
+            };
+            if let Some(words) = turns.or_else(time) {
+                write(floor(row) - 10.0, &words);
+            }
+        }
+        body.close();
+    }
 }

@@ -16,6 +16,8 @@ pub enum Traces {
     Unexpected,
     /// Also witnesses, and the traces of expected failures.
     All,
+    /// All, with every step.
+    Unfolded,
 }
 
 fn style(item: &ItemResult) -> Style {
@@ -75,7 +77,7 @@ pub fn items(results: &[ItemResult], traces: Traces) -> String {
     table(&mut out, &rows, &[2, 3]);
     for (position, item) in results.iter().enumerate() {
         let same = results[..position].iter().find(|earlier| {
-            earlier.trace == item.trace && (traces == Traces::All || earlier.is_unexpected())
+            earlier.trace == item.trace && (traces != Traces::Unexpected || earlier.is_unexpected())
         });
         details(
             &mut out,
@@ -104,7 +106,9 @@ pub fn evidence(item: &ItemResult) -> String {
 
 fn details(out: &mut String, item: &ItemResult, traces: Traces, same_trace_as: Option<&str>) {
     let trace = item.trace.as_ref().filter(|_| {
-        traces == Traces::All || item.is_unexpected() || item.verdict == Verdict::Inconclusive
+        traces != Traces::Unexpected
+            || item.is_unexpected()
+            || item.verdict == Verdict::Inconclusive
     });
     if item.cause.is_none() && trace.is_none() && item.vacuous.is_empty() && item.advice.is_empty()
     {
@@ -140,7 +144,7 @@ fn details(out: &mut String, item: &ItemResult, traces: Traces, same_trace_as: O
         (Some(_), Some(earlier)) => {
             _ = writeln!(out, "  The steps are those of {}.", printable(earlier))
         }
-        (Some(trace), None) => *out += &format!("\n{}", steps(trace)),
+        (Some(trace), None) => *out += &format!("\n{}", steps(trace, traces.into())),
         _ => {}
     }
     item.advice.iter().for_each(|advice| {

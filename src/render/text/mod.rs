@@ -48,12 +48,14 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
-/// Lines up the cells. Those of the columns in `numbers` are set to the right.
+/// Lines up the cells. Those of the columns in `numbers` are set to the right. A row of one cell
+/// spans all the columns.
 fn table(out: &mut String, rows: &[Vec<(Style, String)>], numbers: &[usize]) {
     const WIDEST: usize = 44;
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let width = |column: usize| {
         rows.iter()
+            .filter(|row| row.len() > 1)
             .filter_map(|row| row.get(column))
             .map(|(_, text)| text.width())
             .filter(|&width| width <= WIDEST)
@@ -62,6 +64,10 @@ fn table(out: &mut String, rows: &[Vec<(Style, String)>], numbers: &[usize]) {
     };
     let widths: Vec<usize> = (0..columns).map(width).collect();
     for row in rows {
+        if let [(style, text)] = &row[..] {
+            let _ = writeln!(out, "  {}", styled(*style, text));
+            continue;
+        }
         let mut line = String::new();
         let used = row
             .iter()
