@@ -272,6 +272,13 @@ pub struct Class {
     /// Interrupt or cyclic handler: the ticks before the first firing; one period by default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub phase: Option<Number>,
+    /// Interrupt or cyclic handler with a period: the most ticks by which a firing may be late.
+    /// Less than the period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jitter: Option<Number>,
+    /// Interrupt without a period: the fewest ticks between two firings of one instance.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_interval: Option<Number>,
     /// Interrupt: a handler with a level may take several steps, and a higher level (a larger
     /// number) preempts it.
     #[serde(default, skip_serializing_if = "Option::is_none")]

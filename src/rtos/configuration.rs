@@ -105,6 +105,8 @@ pub struct Period {
     pub ticks: i64,
     /// The ticks before the first.
     pub phase: i64,
+    /// The most ticks by which a firing may be late. Less than `ticks`.
+    pub jitter: i64,
 }
 
 impl From<TaskIndex> for Expr {

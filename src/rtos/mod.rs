@@ -20,7 +20,7 @@ pub use configuration::{
     TaskSetup, TimerIndex, TimerSetup,
 };
 pub use scheduler::{
-    BLOCKED, HandlerTimer, RESULTS, Request, Scheduler, StateReader, Target, TaskProbe,
+    BLOCKED, HandlerTimer, Jitter, RESULTS, Request, Scheduler, StateReader, Target, TaskProbe,
 };
 pub use service::{Effect, Parameter, Service, Waiting};
 pub use tracker::{Departure, Tracker, Traffic};

@@ -121,6 +121,17 @@ pub struct HandlerTimer {
     pub pending: Var,
     /// 0 for an alarm.
     pub period: i64,
+    pub jitter: Option<Jitter>,
+}
+
+/// `HandlerTimer::countdown` then counts to the nominal times, so that lateness never adds up.
+#[derive(Clone, Copy)]
+pub struct Jitter {
+    /// The most ticks by which a firing may be late.
+    pub ticks: i64,
+    /// A nominal time has come, and its firing is not due yet. The caller of the kernel chooses
+    /// when it is, from the start on.
+    pub is_late: Var,
 }
 
 /// A question that a property can ask about a task.

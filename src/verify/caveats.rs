@@ -71,6 +71,14 @@ pub fn of_variant(project: &Project, variant: &Variant) -> Vec<String> {
     }
     if !machine.ticks {
         caveats.insert("Time is abstract: any pending timeout may expire at any step.".to_owned());
+        let classes = machine.classes.iter();
+        let unbounded = classes.filter(|class| class.selected && class.min_interval().is_some());
+        caveats.extend(unbounded.map(|class| {
+            format!(
+                "Without a clock, {} may fire again at once, whatever its `min_interval`.",
+                class.name
+            )
+        }));
     }
     let admissions = variant
         .diagnostics
@@ -97,12 +105,14 @@ pub fn of_item(machine: &Machine, Job { item, goal }: Job<'_>) -> Vec<String> {
             .all_calls()
             .iter()
             .any(|site| site.call.timeout.is_some());
+        let awaits_ticks =
+            |class: &Class| class.is_timed_handler() || class.min_interval().is_some();
         if !classes().any(|class| class.task().is_some() || class.has_level()) {
             caveats.push(
                 "`races` cuts only tasks, and handlers with a level, and there are none."
                     .to_owned(),
             );
-        } else if machine.ticks && (has_timeouts || classes().any(Class::is_timed_handler)) {
+        } else if machine.ticks && (has_timeouts || classes().any(awaits_ticks)) {
             caveats.push(
                 "Outside a `duration`, no tick falls between the accesses that `races` cuts \
                  apart. To find races with timers, check again with `--time abstract`."

@@ -51,6 +51,7 @@ impl Clock {
         };
         let is_needed = machine.classes.iter().any(has_timers)
             || objects.iter().any(|object| object.timer.is_some())
+            || objects.iter().any(|object| object.holdoff.is_some())
             || objects.iter().any(has_timeouts)
             || observer.counts_ticks();
         let skips = encoding.skips_ticks && !observer.sees_each_tick();
@@ -74,6 +75,18 @@ impl Counter<'_> {
             quiet_ticks: timer.is(1).select(1, timer.get() - 1),
             advance: Box::new(move |b, ticks| {
                 b.store(timer, is_counting.select(timer.get() - ticks, timer))
+            }),
+        }
+    }
+
+    /// The rest of a `min_interval`. It counts for a timelock too: where time stands still, the
+    /// interrupt never fires again, and a search would pass over all that this leads to.
+    fn holdoff(timer: Var) -> Self {
+        Self {
+            is_counting: timer.get().truth(),
+            quiet_ticks: timer.get(),
+            advance: Box::new(move |b, ticks| {
+                b.when(timer, |b| b.store(timer, timer.get() - ticks))
             }),
         }
     }
@@ -144,6 +157,7 @@ impl<'m> Design<'m> {
                 counters.push(Counter::countdown(self.kernel.timeout(task), 1));
             }
             counters.extend(self.handler_counter(me));
+            counters.extend(me.holdoff.map(Counter::holdoff));
             if let Some(duration) = &me.class.duration {
                 let ProcessorTime { spent, least, most } = self.duration(me);
                 let variable = self.attribute(me, duration.spent);
@@ -177,19 +191,50 @@ impl<'m> Design<'m> {
 
     fn handler_counter(&self, me: &Object<'m>) -> Option<Counter<'_>> {
         let timer = me.timer?;
+        let is_late = timer.jitter.map(|jitter| jitter.is_late);
+        let reached = is_late.unwrap_or(timer.pending);
         let advance = move |b: &mut Builder, ticks: &Expr| {
             b.when(timer.countdown, |b| {
                 let is_due = timer.countdown.is(ticks);
-                b.store(timer.pending, timer.pending.get().or(&is_due));
+                b.store(reached, reached.get().or(&is_due));
                 let remaining = is_due.select(timer.period, timer.countdown.get() - ticks);
                 b.store(timer.countdown, remaining);
             });
         };
         Some(Counter {
             is_counting: timer.countdown.get().truth(),
-            quiet_ticks: timer.countdown.get(),
+            // A firing that is late may fall due at any tick.
+            quiet_ticks: is_late.map_or(timer.countdown.get(), |is_late| {
+                is_late.get().select(1, timer.countdown)
+            }),
             advance: Box::new(advance),
         })
+    }
+
+    /// At the start and at each tick: every firing whose nominal time has come falls due, or is put
+    /// off while its jitter allows. Once due it is a time event like any other.
+    pub(super) fn choose_lateness(&self, b: &mut Builder) {
+        for me in &self.objects {
+            let Some((timer, jitter)) = me.timer.and_then(|timer| Some((timer, timer.jitter?)))
+            else {
+                continue;
+            };
+            b.when(jitter.is_late, |b| {
+                let is_put_off = b.temp_from(Interval::BOOL, 0);
+                b.when(timer.countdown.get().gt(timer.period - jitter.ticks), |b| {
+                    let choice = b.choose(2);
+                    b.set(is_put_off, choice);
+                });
+                b.branch(
+                    is_put_off.get(),
+                    |b| self.note(b, Note::Late { actor: me.actor }, Vec::new()),
+                    |b| {
+                        b.store(jitter.is_late, 0);
+                        b.store(timer.pending, 1);
+                    },
+                );
+            });
+        }
     }
 
     /// Whether time matters to anything just now.
@@ -228,6 +273,7 @@ impl<'m> Design<'m> {
         for counter in counters {
             (counter.advance)(b, &ticks);
         }
+        self.choose_lateness(b);
         for (me, ahead, has_worked) in workers {
             let ProcessorTime { spent, least, .. } = self.duration(me);
             let may_finish = has_worked.and(spent.ge(least));

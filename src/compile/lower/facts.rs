@@ -114,6 +114,8 @@ impl Design<'_> {
                 .iter()
                 .flat_map(|timer| [timer.countdown, timer.pending]),
         );
+        kept.extend(object.timer.and_then(|timer| Some(timer.jitter?.is_late)));
+        kept.extend(object.holdoff);
         kept.extend(object.queue.iter().flat_map(SignalQueue::variables));
         kept.extend(object.ahead_of_tick);
         kept

@@ -105,6 +105,7 @@ impl KernelIndex {
                 let scaled = |period: Period| Period {
                     ticks: period.ticks / grain,
                     phase: period.phase / grain,
+                    jitter: period.jitter / grain,
                 };
                 let timer = configuration.timers.push(TimerSetup {
                     period: handler.period.map(scaled),

@@ -79,6 +79,9 @@ pub struct Object<'m> {
     pub task: Option<TaskIndex>,
     /// Of a cyclic or alarm handler.
     pub timer: Option<HandlerTimer>,
+    /// Of an interrupt with a `min_interval`: the ticks until it may fire again. A firing sets it
+    /// to its highest value.
+    pub holdoff: Option<Var>,
     pub queue: Option<SignalQueue>,
     /// A task's work has ended on this very tick, so it may go on until a time event of the tick
     /// is handled.
@@ -182,6 +185,10 @@ impl<'m> Design<'m> {
                         .timers
                         .get(&(class_id, instance))
                         .map(|&timer| kernel.handler_timer(timer)),
+                    holdoff: class
+                        .min_interval()
+                        .filter(|_| machine.ticks)
+                        .map(|ticks| b.counter(ticks / grain)),
                     queue: SignalQueue::declare(b, machine, class),
                     ahead_of_tick: (class.task().is_some() && class.duration.is_some())
                         .then(|| b.counter(1)),

@@ -46,6 +46,10 @@ pub enum Note {
     Expired,
     /// A period passes with the handler's guard false.
     Skipped,
+    /// A handler's nominal time has come, and its jitter still puts the firing off.
+    Late {
+        actor: usize,
+    },
     /// How many, by the program's clock.
     Ticks,
     /// A specification sees this letter.

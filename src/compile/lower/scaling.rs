@@ -17,6 +17,9 @@
 //!    are due at the end, so deadlines and timelocks are kept too. `stuck` is not, since rounding
 //!    lets timers tie that never do. A task that gives way to a due timer, or a preempted
 //!    `duration`, is no closed constraint.
+//!
+//! A `jitter` or a `min_interval` fits none of them. A late firing, or the end of an interval that
+//! an interrupt began when it chose, falls between two multiples, and steps can tell.
 
 use crate::compile::machine::{CallSite, Class, Expr, Goal, GuardedStep, Machine, Process};
 use crate::lang::Interval;
@@ -101,7 +104,13 @@ fn steps_at_any_time(class: &Class) -> bool {
 /// Whether scaling keeps the goal's verdict, and changes anything.
 pub fn is_exact(machine: &Machine, goal: &Goal) -> bool {
     let sees_ticks = matches!(goal, Goal::Refines(specification) if specification.sees_ticks());
-    if !machine.ticks || goal.counts_steps() || sees_ticks || grain(machine) == 1 {
+    let is_off_grid = |class: &Class| class.has_jitter() || class.min_interval().is_some();
+    if !machine.ticks
+        || goal.counts_steps()
+        || sees_ticks
+        || selected(machine).any(is_off_grid)
+        || grain(machine) == 1
+    {
         return false;
     } else if !selected(machine).any(steps_at_any_time) {
         return true;

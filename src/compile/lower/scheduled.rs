@@ -174,7 +174,8 @@ impl<'m> Design<'m> {
             .map_or(false.into(), |level| self.is_serving_from(level));
         let is_masked = cpu_locked.get().or(is_outranked);
         let is_due = me.timer.map_or(true.into(), |timer| timer.pending.get());
-        b.when((!is_masked).and(is_due), |b| {
+        let is_allowed = me.holdoff.map_or(is_due, |holdoff| holdoff.is(0));
+        b.when((!is_masked).and(is_allowed), |b| {
             self.firing_steps(b, me, handler, unlock)
         });
     }
@@ -200,6 +201,9 @@ impl<'m> Design<'m> {
                 b.when(step.certain, |b| b.set(fires, 1));
                 if let Some(pending) = used_up {
                     b.store(pending, 0);
+                }
+                if let Some(holdoff) = me.holdoff {
+                    b.store(holdoff, holdoff.range.high);
                 }
             };
             let is_owed = step.certain && (handler.fair || is_timed);

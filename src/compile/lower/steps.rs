@@ -81,6 +81,7 @@ impl<'m> Design<'m> {
         b.block(|b| {
             self.step(b, StepFacts::plain(0), 0, |b| {
                 self.kernel.start(b);
+                self.choose_lateness(b);
 
                 for me in self.objects.iter().filter(|me| me.task.is_none()) {
                     b.scope(|b| self.writer(me).block(b, &me.class.start));

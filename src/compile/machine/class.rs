@@ -211,6 +211,8 @@ pub struct Handler {
     /// It may find no transition enabled when it is due.
     pub has_guards: bool,
     pub period: Option<Period>,
+    /// The fewest ticks between two firings of one instance; never 0, and never beside a period.
+    pub min_interval: Option<i64>,
     pub autostart: bool,
     pub level: Option<i64>,
     /// In the middle of a run of several steps, during which no task or lower level steps.
@@ -246,6 +248,15 @@ impl Class {
     pub fn is_timed_handler(&self) -> bool {
         self.handler()
             .is_some_and(|handler| handler.period.is_some() || self.stereotype == Stereotype::Alarm)
+    }
+
+    pub fn min_interval(&self) -> Option<i64> {
+        self.handler()?.min_interval
+    }
+
+    pub fn has_jitter(&self) -> bool {
+        let period = self.handler().and_then(|handler| handler.period);
+        period.is_some_and(|period| period.jitter > 0)
     }
 
     pub fn has_level(&self) -> bool {

@@ -172,6 +172,7 @@ impl Replayer<'_, '_> {
             }
             Note::Expired => return Some("its time is up".to_owned()),
             Note::Skipped => return Some("is due, but no guard holds".to_owned()),
+            Note::Late { actor } => return Some(format!("{} is late", design.objects[actor].name)),
             Note::Ticks => {
                 let ticks = (values[0] * design.grain) as u64;
                 step.after.time = before.time.map(|time| time + ticks);

@@ -98,6 +98,8 @@ impl Compiler<'_> {
                     let message = "a cyclic handler needs a `period`";
                     self.report(element.mark(Diagnostic::error("model::missing-field", message)));
                 }
+                let jitter = self.jitter(class, stereotype, period, element);
+                let min_interval = self.min_interval(class, stereotype, element);
                 let level = self.setting(
                     field("level", &class.level, element),
                     0,
@@ -108,7 +110,9 @@ impl Compiler<'_> {
                     period: (period > 0 && stereotype != Stereotype::Alarm).then_some(Period {
                         ticks: period,
                         phase,
+                        jitter,
                     }),
+                    min_interval,
                     autostart: stereotype == Stereotype::Interrupt
                         || (stereotype == Stereotype::Cyclic && autostart),
                     level: (level > 0).then_some(level),
@@ -118,9 +122,57 @@ impl Compiler<'_> {
         }
     }
 
+    fn jitter(
+        &mut self,
+        class: &model::Class,
+        stereotype: Stereotype,
+        period: i64,
+        element: &Site,
+    ) -> i64 {
+        if period == 0 || stereotype == Stereotype::Alarm {
+            return 0;
+        }
+        let jitter = self.setting(field("jitter", &class.jitter, element), 0, TICKS);
+        if jitter < period {
+            return jitter;
+        }
+        let message = format!("`jitter` is {jitter}, but must be less than the `period`, {period}");
+        let help = "each firing must be due before the next can be; for firings that may come at \
+                    any time, give a `min_interval` and no `period`";
+        let error = Diagnostic::error("model::bad-value", message).with_help(help);
+        self.report(element.mark(error));
+        0
+    }
+
+    fn min_interval(
+        &mut self,
+        class: &model::Class,
+        stereotype: Stereotype,
+        element: &Site,
+    ) -> Option<i64> {
+        if stereotype != Stereotype::Interrupt || class.min_interval.is_none() {
+            return None;
+        }
+        // Ignoring either would leave out runs that the user may have meant.
+        if class.period.is_some() {
+            let message = "an interrupt has a `period` or a `min_interval`, but not both";
+            let help = "keep `min_interval` if it may fire at any time, or never; for a period \
+                        that is not kept exactly, give a `jitter`";
+            let error = Diagnostic::error("model::bad-value", message).with_help(help);
+            self.report(element.mark(error));
+            return None;
+        }
+        let ticks = self.setting(
+            field("min_interval", &class.min_interval, element),
+            0,
+            TICKS,
+        );
+        (ticks > 0).then_some(ticks)
+    }
+
     fn check_class_fields(&mut self, class: &model::Class, stereotype: Stereotype, element: &Site) {
         use Stereotype::*;
-        let fields: [(&str, bool, &[Stereotype]); 8] = [
+        let fields: [(&str, bool, &[Stereotype]); 10] = [
             ("priority", class.priority.is_some(), &[Task]),
             ("autostart", class.autostart.is_some(), &[Task, Cyclic]),
             ("inbox", class.inbox.is_some(), &[Task]),
@@ -128,6 +180,8 @@ impl Compiler<'_> {
             ("fair", class.fair.is_some(), &[Interrupt]),
             ("period", class.period.is_some(), &[Interrupt, Cyclic]),
             ("phase", class.phase.is_some(), &[Interrupt, Cyclic]),
+            ("jitter", class.jitter.is_some(), &[Interrupt, Cyclic]),
+            ("min_interval", class.min_interval.is_some(), &[Interrupt]),
             ("level", class.level.is_some(), &[Interrupt, Cyclic, Alarm]),
         ];
         let misplaced = fields
@@ -138,8 +192,11 @@ impl Compiler<'_> {
             &format!("{stereotype:?}"),
             element,
         );
-        if stereotype == Interrupt && class.phase.is_some() && class.period.is_none() {
-            self.ignore_fields(["phase"], "interrupt, which has no `period`", element);
+        if stereotype == Interrupt && class.period.is_none() {
+            let of_period = [("phase", &class.phase), ("jitter", &class.jitter)];
+            let given = of_period.iter().filter(|(_, value)| value.is_some());
+            let on = "interrupt, which has no `period`";
+            self.ignore_fields(given.map(|&(name, _)| name), on, element);
         }
     }
 

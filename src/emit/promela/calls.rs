@@ -168,10 +168,9 @@ impl Scope<'_> {
         };
         if self.class().selected {
             let set = |array, value| Node::line(format!("{} = {value}", self.own(array)));
-            nodes.push(Node::when(
-                "ERCD == E_OK".into(),
-                vec![set("countdown", countdown), set("pending", pending)],
-            ));
+            let mut stores = vec![set("countdown", countdown), set("pending", pending)];
+            stores.extend(self.chances().map(|_| set("chances", "0".into())));
+            nodes.push(Node::when("ERCD == E_OK".into(), stores));
         }
         nodes
     }

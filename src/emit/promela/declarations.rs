@@ -274,6 +274,7 @@ impl Generator<'_> {
             let Period {
                 ticks: period,
                 phase,
+                jitter,
             } = handler.period.unwrap_or_default();
             let countdown = if !handler.autostart || !self.machine.ticks {
                 0
@@ -282,7 +283,8 @@ impl Generator<'_> {
             } else {
                 phase
             };
-            let is_pending = handler.autostart && (phase == 0 || !self.machine.ticks);
+            let is_time = handler.autostart && (phase == 0 || !self.machine.ticks);
+            let is_pending = is_time && scope.chances().is_none();
             lines.push(line(
                 format!(
                     "int countdown_{name}[{count}] = {};",
@@ -293,6 +295,19 @@ impl Generator<'_> {
             lines.push(line(
                 format!("bool pending_{name}[{count}] = {is_pending};"),
                 "",
+            ));
+            if scope.chances().is_some() {
+                let chances = if is_time { jitter + 1 } else { 0 };
+                lines.push(line(
+                    format!("int chances_{name}[{count}] = {chances};"),
+                    "ticks at which a late firing can still fall due",
+                ));
+            }
+        }
+        if scope.holdoff().is_some() {
+            lines.push(line(
+                format!("int holdoff_{name}[{count}];"),
+                "ticks until it may fire again",
             ));
         }
         lines

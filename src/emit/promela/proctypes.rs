@@ -293,6 +293,7 @@ impl Generator<'_> {
             .flat_map(|variable| self.initialise(variable, differing(variable)))
             .collect();
         nodes.extend(self.configuration());
+        nodes.extend(self.objects().filter_map(|scope| scope.take_chance()));
         let scopes = self
             .objects()
             .filter(|scope| scope.class().task().is_none());

@@ -9,7 +9,7 @@ use crate::compile::machine::{
     Behaviour, CallSite, Event, Expr, GuardedStep, Handler, Stmt, TimedState, visit,
 };
 use crate::lang::BinaryOp;
-use crate::rtos::{Effect, Waiting};
+use crate::rtos::{Effect, Period, Waiting};
 
 /// One option of a proctype.
 #[derive(Clone)]
@@ -230,6 +230,31 @@ impl Scope<'_> {
         })
     }
 
+    /// The ticks until an interrupt may fire again, and its `min_interval`.
+    pub fn holdoff(&self) -> Option<(String, i64)> {
+        let ticks = self.class().min_interval()?;
+        (self.generator.machine.ticks).then(|| (self.own("holdoff"), ticks))
+    }
+
+    /// The ticks at which a firing with jitter can still fall due; 0 if none is to.
+    pub fn chances(&self) -> Option<String> {
+        (self.generator.machine.ticks && self.class().has_jitter()).then(|| self.own("chances"))
+    }
+
+    /// Spends one of `chances`. The last cannot be passed up.
+    pub fn take_chance(&self) -> Option<Node> {
+        let chances = self.chances()?;
+        let due = format!("{} = true; {chances} = 0", self.own("pending"));
+        let choice = Node::any_of(vec![
+            ("true".into(), vec![Node::heavy(due, 2)]),
+            (
+                format!("{chances} > 1"),
+                vec![Node::line(format!("{chances}--"))],
+            ),
+        ]);
+        Some(Node::when(format!("{chances} > 0"), vec![choice]))
+    }
+
     pub fn handler_moves(&self, handler: &Handler) -> Vec<Move> {
         let is_timed = self.class().is_timed_handler();
         let steps = &self.class().steps;
@@ -244,7 +269,12 @@ impl Scope<'_> {
             } else {
                 "true".into()
             },
+            self.holdoff()
+                .map_or("true".into(), |(timer, _)| format!("{timer} == 0")),
         ]);
+        let hold_off = self
+            .holdoff()
+            .map(|(timer, ticks)| Node::line(format!("{timer} = {ticks}")));
         // Without a clock, a period is always due.
         let uses_up = is_timed && (self.generator.machine.ticks || handler.period.is_none());
         let use_up = uses_up.then(|| {
@@ -262,6 +292,7 @@ impl Scope<'_> {
             };
             self.step(step, &may_fire, duty, "false")
                 .starting_with(use_up.clone().unwrap_or_default())
+                .starting_with(hold_off.clone())
         };
         let mut moves: Vec<Move> = steps.iter().map(fire).collect();
         if handler.level.is_some() {
@@ -320,17 +351,20 @@ impl Scope<'_> {
         if class.is_timed_handler() {
             let timer = self.own("countdown");
             let period = class.handler().and_then(|handler| handler.period);
-            let ticks = period.map_or(0, |period| period.ticks);
-            let due = Node::heavy(
-                format!("{} = true; {timer} = {ticks}", self.own("pending")),
-                2,
-            );
+            let Period { ticks, jitter, .. } = period.unwrap_or_default();
+            let on_time = match self.chances() {
+                Some(chances) => format!("{chances} = {}", jitter + 1),
+                None => format!("{} = true", self.own("pending")),
+            };
+            let due = Node::heavy(format!("{on_time}; {timer} = {ticks}"), 2);
             let mut counter = countdown(&timer, 0);
             counter
                 .tick
                 .push(Node::when(format!("{timer} == 0"), vec![due]));
+            counter.tick.extend(self.take_chance());
             counters.push(counter);
         }
+        counters.extend(self.holdoff().map(|(timer, _)| countdown(&timer, 0)));
         if let Some([spent, _, most]) = self.duration() {
             counters.push(Counter {
                 is_counting: all([self.has_processor(), format!("{spent} < {most}")]),

@@ -11,7 +11,7 @@ use crate::import::draft::{
     Classifier, ClassifierId, Draft, Fact, Key, StateMachine, dropped_at, facts, label, one_line,
 };
 use crate::model::diagnostic::Diagnostic;
-use crate::model::{Class, Variable};
+use crate::model::{Class, Stereotype, Variable, VertexIndex};
 
 /// A state machine that becomes a class.
 struct Running<'a> {
@@ -36,6 +36,7 @@ pub fn add_classes<'a>(
         let mut class = named_class(draft, &running, &mut names, &mut members.diagnostics);
         add_members_and_facts(draft, &running, &mut class, members);
         expand::expand(graph, running.machine, &mut class, &mut budget, diagnostics);
+        report_idle_data(&running, &class, &mut members.diagnostics);
         members.model.classes.push(class);
     }
     for classifier in &draft.classifiers {
@@ -179,8 +180,9 @@ fn add_members_and_facts<'a>(
         ..
     } in &class.attributes
     {
-        let is_unset =
-            settable.contains(&name.as_str()) && facts.iter().all(|fact| fact.name != *name);
+        let is_unset = settable.contains(&name.as_str())
+            && !facts::ALSO_DATA.contains(&name.as_str())
+            && facts.iter().all(|fact| fact.name != *name);
         if role.is_some() && initial.is_some() && is_unset {
             let message = format!(
                 "the attribute {name} of {element} has a type, so it is a variable and does not \
@@ -191,6 +193,53 @@ fn add_members_and_facts<'a>(
             members.diagnostics.push(warning);
         }
     }
+}
+
+/// Warns of an attribute that is named as one of `ALSO_DATA`, where that fact would apply and the
+/// class has no other use for it.
+fn report_idle_data(running: &Running, class: &Class, diagnostics: &mut Vec<Diagnostic>) {
+    let is_interrupt = class.stereotype == Some(Stereotype::Interrupt);
+    let would_apply = |fact: &&str| match *fact {
+        "jitter" => class.jitter.is_none() && class.period.is_some(),
+        _ => class.min_interval.is_none() && class.period.is_none() && is_interrupt,
+    };
+    // Constants and shared variables are no longer among the class's attributes.
+    let drawn = running.owner.into_iter().flat_map(Classifier::variables);
+    let mut seen = HashSet::default();
+    let typed = (class.attributes.iter().chain(drawn)).filter(|own| own.type_name.is_some());
+    for Variable {
+        name,
+        initial,
+        origin,
+        ..
+    } in typed
+    {
+        if let Some(fact) = facts::spelling(name, facts::ALSO_DATA).filter(would_apply)
+            && initial.is_some()
+            && seen.insert(name)
+            && !mentions(class, name)
+        {
+            let message = format!(
+                "the attribute {name} of {} has a type, so it does not set `{fact}`",
+                class.name
+            );
+            let help = "leave out the type, or use a tagged value";
+            diagnostics.push(dropped_at(origin, message).with_help(help));
+        }
+    }
+}
+
+/// Whether the name is a word of some guard or action of the class.
+fn mentions(class: &Class, name: &str) -> bool {
+    let vertices = VertexIndex::new(class).vertices;
+    let states = vertices.iter().map(|vertex| vertex.state);
+    let in_states = states.flat_map(|one| [&one.entry, &one.activity, &one.exit, &one.invariant]);
+    let on_arrows = (class.transitions.iter()).flat_map(|one| [&one.guard, &one.effect]);
+    let bodies = class.operations.iter().map(|one| &one.body);
+    let texts = in_states.chain(on_arrows).chain(bodies).flatten();
+    texts
+        .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .any(|word| word == name)
 }
 
 /// Warns of a class that is marked to run, or nearly marked as something, and yields nothing.

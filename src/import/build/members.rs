@@ -335,7 +335,8 @@ impl<'a> Members<'a> {
                 self.exported.insert(*key);
                 match variable.initial {
                     Some(Initial::One(Number::Integer(_))) if self.has(*key, &["readonly"]) => {
-                        facts.extend(fact);
+                        let is_data = facts::spelling(&variable.name, facts::ALSO_DATA).is_some();
+                        facts.extend(fact.filter(|_| !is_data));
                         self.constant(variable)
                     }
                     _ => self.model.shared.push(self.variable(*key, variable)),

@@ -160,6 +160,8 @@ impl<'a> FactSetter<'a> {
                 Some("fair") => class.fair = self.flag(fact),
                 Some("period") => class.period = self.number(fact),
                 Some("phase") => class.phase = self.number(fact),
+                Some("jitter") => class.jitter = self.number(fact),
+                Some("min_interval") => class.min_interval = self.number(fact),
                 Some("level") => class.level = self.number(fact),
                 _ => self.report_unused(fact, &[CLASS_FACTS, ROLES]),
             }

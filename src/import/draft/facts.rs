@@ -24,8 +24,13 @@ pub const CLASS_FACTS: Vocabulary = &[
     "fair",
     "period",
     "phase",
+    "jitter",
+    "min_interval",
     "level",
 ];
+/// Class facts whose names a design may well use for its own data. No attribute with a type sets
+/// one, not even a constant.
+pub const ALSO_DATA: Vocabulary = &["jitter", "min_interval"];
 pub const KERNEL_FACTS: Vocabulary = &[
     "instances",
     "wait_order",
@@ -99,7 +104,16 @@ pub fn facts_for(stereotype: Option<Stereotype>) -> Vocabulary {
     match stereotype.unwrap_or_default() {
         Stereotype::Process => &["instances", "queue"],
         Stereotype::Task => &["instances", "priority", "autostart", "inbox"],
-        _ => &["instances", "autostart", "fair", "period", "phase", "level"],
+        _ => &[
+            "instances",
+            "autostart",
+            "fair",
+            "period",
+            "phase",
+            "jitter",
+            "min_interval",
+            "level",
+        ],
     }
 }
 

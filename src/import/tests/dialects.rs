@@ -46,6 +46,24 @@ pub fn assert_is_lamp(model: &Model) {
 }
 
 #[test]
+fn every_editor_gives_the_timing_of_an_interrupt() {
+    for text in ALL {
+        let interrupt = text
+            .replace("task", "interrupt")
+            .replace("Task", "Interrupt");
+        let with = |fact| {
+            model("lamp", &interrupt.replace("priority", fact))
+                .classes
+                .remove(0)
+        };
+        let two = Some(Number::Integer(2));
+        assert_eq!(with("jitter").jitter, two, "{text}");
+        assert_eq!(with("min_interval").min_interval, two, "{text}");
+        assert_eq!(with("minInterval").min_interval, two, "{text}");
+    }
+}
+
+#[test]
 fn every_editor_gives_the_same_task() {
     for text in ALL {
         println!("{text}");

@@ -13,8 +13,8 @@ use crate::lang::Interval;
 use crate::model::{KernelKind, Order, Protocol};
 use crate::program::Builder;
 use crate::rtos::{
-    CallSetup, Configuration, HandlerTimer, Limits, ObjectIndex, ObjectSetup, RESULTS, TaskSetup,
-    TimerSetup, Waiting,
+    CallSetup, Configuration, HandlerTimer, Jitter, Limits, ObjectIndex, ObjectSetup, RESULTS,
+    TaskSetup, TimerSetup, Waiting,
 };
 
 const TASK_NUMBERS: Interval = Interval::new(0, 255);
@@ -156,10 +156,15 @@ impl ItronScheduler {
             b.counter(0)
         };
         let is_due = setup.autostart && (period.phase == 0 || !self.has_clock);
+        let has_jitter = self.has_clock && period.jitter > 0;
         HandlerTimer {
             countdown,
-            pending: b.scalar(Interval::BOOL, is_due.into()),
+            pending: b.scalar(Interval::BOOL, (is_due && !has_jitter).into()),
             period: period.ticks,
+            jitter: has_jitter.then(|| Jitter {
+                ticks: period.jitter,
+                is_late: b.scalar(Interval::BOOL, is_due.into()),
+            }),
         }
     }
 }

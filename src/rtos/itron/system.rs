@@ -96,5 +96,9 @@ impl ItronScheduler {
         };
         b.store(timer.countdown, countdown);
         b.store(timer.pending, pending);
+        // A firing that is late goes the way of one that is pending.
+        if let Some(jitter) = timer.jitter {
+            b.store(jitter.is_late, 0);
+        }
     }
 }

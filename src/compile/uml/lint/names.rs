@@ -64,7 +64,7 @@ impl Compiler<'_> {
         instances: usize,
         element: &Site,
     ) {
-        const FIELDS: [&str; 7] = [
+        const FIELDS: [&str; 9] = [
             "priority",
             "instances",
             "autostart",
@@ -72,6 +72,8 @@ impl Compiler<'_> {
             "queue",
             "period",
             "phase",
+            "jitter",
+            "min_interval",
         ];
         let name = &attribute.name;
         let hidden = match self.globals.get(name) {
