@@ -492,6 +492,76 @@ fn a_deadline_is_missed_just_when_the_analysis_says() {
     assert_eq!(agreed(&model(7), &["--check", "assertions"]), ["assertion"]);
 }
 
+/// Handlers that share `x`, each with its fields, guard and effect.
+fn handlers(all: &[(Value, &str, &str)]) -> Value {
+    let class = |(n, (fields, guard, effect)): (usize, &(Value, &str, &str))| {
+        let mut class = json!({ "name": format!("H{n}"), "stereotype": "interrupt",
+            "initial": "A", "states": [{ "name": "A" }],
+            "transitions": [{ "source": "A", "target": "A", "guard": guard, "effect": effect }] });
+        let fields = fields.as_object().unwrap().clone();
+        class.as_object_mut().unwrap().extend(fields);
+        class
+    };
+    let mut model = counter("0..9", 0, "");
+    model["classes"] = all.iter().enumerate().map(class).collect();
+    model
+}
+
+/// The first handler is due at `phase..phase + jitter`. The second, at `other`, finds that it has
+/// not fired only if they can tie.
+#[test]
+#[ignore = "needs SPIN"]
+fn a_firing_is_as_late_as_its_jitter_and_no_later() {
+    for (phase, other, expected) in [
+        (0, 2, "assertion"),
+        (0, 3, "holds"),
+        (4, 6, "assertion"),
+        (4, 7, "holds"),
+    ] {
+        let model = handlers(&[
+            (
+                json!({ "period": 9, "phase": phase, "jitter": 2 }),
+                "true",
+                "x = 1",
+            ),
+            (
+                json!({ "period": 9, "phase": other }),
+                "true",
+                "assert(x == 1); x = 0",
+            ),
+        ]);
+        assert_eq!(agreed(&model, &["--check", "assertions"]), [expected]);
+    }
+}
+
+/// A period of 6 has room for firings at 0, 3 and 6, but with an interval of 4 for two only.
+#[test]
+#[ignore = "needs SPIN"]
+fn firings_are_a_least_interval_apart() {
+    for (interval, expected) in [(3, "assertion"), (4, "holds")] {
+        let model = handlers(&[
+            (
+                json!({ "min_interval": interval }),
+                "true",
+                "x++; assert(x < 3)",
+            ),
+            (json!({ "period": 6 }), "true", "x = 0"),
+        ]);
+        assert_eq!(agreed(&model, &["--check", "assertions"]), [expected]);
+    }
+    for (is_fair, expected) in [(false, "ltl"), (true, "holds")] {
+        let model = handlers(&[(
+            json!({ "min_interval": 3, "fair": is_fair }),
+            "x < 2",
+            "x++",
+        )]);
+        assert_eq!(
+            agreed(&model, &["--ltl", "[] (x == 1 -> <> x == 2)"]),
+            [expected]
+        );
+    }
+}
+
 #[test]
 #[ignore = "needs SPIN"]
 fn a_cycle_brings_back_variables_that_nothing_reads() {

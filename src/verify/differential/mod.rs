@@ -166,6 +166,11 @@ fn abstract_time_loses_no_run() {
 }
 
 #[test]
+fn looser_timing_loses_no_run() {
+    compare(120, relations::looser_timing).assert_has(["jitter", "min_interval"]);
+}
+
+#[test]
 fn the_printed_split_model_does_the_same() {
     compare(40, relations::printed_split).assert_has(["printed"]);
 }

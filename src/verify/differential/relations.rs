@@ -293,6 +293,25 @@ pub fn abstract_time(
     )
 }
 
+/// A design can do all that it could with less jitter, or with a longer `min_interval`.
+pub fn looser_timing(
+    design: &Design,
+    _: &[ItemList],
+    census: &mut Census,
+) -> Result<(), Difference> {
+    for (position, class) in list(&design.model["classes"]).iter().enumerate() {
+        for (field, change) in [("jitter", -1), ("min_interval", 1)] {
+            let Some(ticks) = class[field].as_i64().filter(|&ticks| ticks > 0) else {
+                continue;
+            };
+            let mut stricter = design.clone();
+            stricter.model["classes"][position][field] = json!(ticks + change);
+            contains(field, [design, &stricter], &[], census)?;
+        }
+    }
+    Ok(())
+}
+
 /// What `uml2check split` prints obeys the rule, and does the same.
 pub fn printed_split(
     design: &Design,

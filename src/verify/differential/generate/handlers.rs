@@ -40,7 +40,9 @@ fn class(dice: &mut Dice, name: &str, mut fields: Value) -> Value {
         }
     }
     // One that fires only once leaves deadlocks to be found, and few states.
-    let is_single = fields["period"].is_null() && (dice.is_finite || dice.chance(30));
+    let is_single = fields["period"].is_null()
+        && fields["min_interval"].is_null()
+        && (dice.is_finite || dice.chance(30));
     let mut transitions = Vec::new();
     for (source, target) in ends {
         let (guard, effect) = match source {
@@ -76,11 +78,13 @@ pub fn classes(dice: &mut Dice, has_tasks: bool) -> Vec<Value> {
     }) {
         let period = dice.delay();
         let phase = dice.chance(30).then(|| dice.grain * dice.rng.i64(0..3));
+        // Mostly a multiple of the grain, which must not tempt the clock to scale.
+        let jitter = dice.chance(35).then(|| dice.delay().min(period - 1));
         kinds.push(match dice.rng.u8(..if dice.is_timed() { 7 } else { 1 }) {
             3..5 => (
                 format!("I{number}"),
                 json!({"stereotype": "interrupt", "period": period,
-                "phase": phase}),
+                "phase": phase, "jitter": jitter}),
             ),
             5 if number == 0 => {
                 dice.calls.extend(
@@ -92,7 +96,7 @@ pub fn classes(dice: &mut Dice, has_tasks: bool) -> Vec<Value> {
                 (
                     "C".into(),
                     json!({"stereotype": "cyclic", "period": period, "phase": phase,
-                    "autostart": is_started}),
+                    "jitter": jitter, "autostart": is_started}),
                 )
             }
             6 if number == 0 && has_tasks => {
@@ -103,7 +107,8 @@ pub fn classes(dice: &mut Dice, has_tasks: bool) -> Vec<Value> {
             _ => (
                 format!("I{number}"),
                 json!({"stereotype": "interrupt",
-                "fair": dice.chance(30)}),
+                "fair": dice.chance(30),
+                "min_interval": (dice.is_timed() && dice.chance(45)).then_some(period)}),
             ),
         });
     }
