@@ -94,7 +94,7 @@ fn ours(model: &Path, flags: &str, more: &[&str]) -> Fallible<Measure> {
                 .arg(model)
                 .args(flags.split_whitespace())
                 .args(more)
-                .args(["--json", "--fresh"]),
+                .args(["--json", "--fresh", "--engine", "explicit"]),
         )?;
         let report: Value = serde_json::from_str(&printed)?;
         let item = Some(&report["items"][0])

@@ -65,7 +65,7 @@ pub use cli::main as run_command_line;
 pub use library::{Checked, Progress, Verification};
 pub use model::diagnostic::{Diagnostic, Excerpt, Location, Severity};
 pub use model::results::{
-    Edit, Element, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall, Since,
-    Snapshot, Step, TaskState, TaskStatus, Trace, Verdict, Violation,
+    Edit, Element, Extent, Fault, ItemResult, KernelState, Message, Move, Report, ServiceCall,
+    Since, Snapshot, Step, TaskState, TaskStatus, Trace, Verdict, Violation,
 };
 pub use verify::project::Project;

@@ -7,7 +7,7 @@ use clap::Args;
 use super::flags::{DesignFlags, ItemFlags};
 use super::output::Format;
 use super::{Status, output, page, progress};
-use crate::engine::{Engine, RandomWalks};
+use crate::engine::{Engine, Method, Portfolio};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::results::Report;
 use crate::render::Subject;
@@ -125,7 +125,7 @@ impl Arguments {
         let asks_for_spin = |item: &Item| {
             item.options
                 .engine
-                .is_some_and(|own| own != EngineChoice::Builtin)
+                .is_some_and(|own| !matches!(own, EngineChoice::Builtin | EngineChoice::Explicit))
         };
         let conflict = if self.random {
             "`--random` goes only with the built-in engine"
@@ -137,7 +137,10 @@ impl Arguments {
         if items.iter().any(asks_for_spin) {
             Err(Diagnostic::error("cli::usage", conflict))
         } else if self.random {
-            Ok(Some(Box::new(RandomWalks { seed: self.seed })))
+            Ok(Some(Box::new(Portfolio {
+                methods: &[Method::Walks],
+                seed: self.seed,
+            })))
         } else {
             self.spread.cluster().map(Some)
         }

@@ -13,6 +13,7 @@ const LIMITS: Limits = Limits {
     timeout: None,
     interrupted: &NEVER,
     progress: None,
+    await_turn: None,
 };
 
 fn parsed(text: &str) -> Result<Script, Vec<Diagnostic>> {

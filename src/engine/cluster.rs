@@ -24,7 +24,7 @@ impl Engine for Cluster {
         problem: &Problem<'_>,
         limits: &Limits<'_>,
     ) -> Result<Decisions, Box<Diagnostic>> {
-        let decisions = explore(problem, |system, chains| {
+        let mut decisions = explore(problem, |system, chains| {
             // The program has no file names or positions in it, so the model may lie elsewhere on
             // each host.
             let meaning = fingerprint(&(system.inner.program, &system.used));
@@ -32,9 +32,10 @@ impl Engine for Cluster {
             outcomes.map_err(|reason| Diagnostic::error("cluster::refused", reason).into())
         })?;
         // This run of this process has expanded only some of the states.
-        Ok(Decisions {
-            covered: None,
-            ..decisions
-        })
+        decisions
+            .each
+            .iter_mut()
+            .for_each(|decision| decision.covered = None);
+        Ok(decisions)
     }
 }

@@ -4,11 +4,12 @@ use std::time::Instant;
 
 use super::exec::Executable;
 use super::reduce::{Prepared, Reduced};
+use super::replay::NOT_REPLAYED;
 use super::{
-    Conclusion, Decision, Decisions, Engine, FollowUp, Obligation, Problem, Reason, Run, Stepper,
+    Conclusion, Decision, Decisions, Engine, FollowUp, Method, Obligation, Problem, Reason, Stepper,
 };
 use crate::model::diagnostic::Diagnostic;
-use crate::search::{Answer, Finding, Limits, Outcome, Query, TransitionSystem, check_chains};
+use crate::search::{Answer, Limits, Outcome, Query, TransitionSystem, check_chains};
 
 /// Stores every reachable state, on the cores of this machine.
 pub struct Explicit;
@@ -65,9 +66,13 @@ pub(super) fn explore(
             .take(obligation.follow_ups.len())
             .collect();
         let mut decision = Decision {
-            conclusion: conclude(&mut stepper, &system, query, &outcome),
-            statistics: outcome.statistics,
-            follow_ups: Vec::new(),
+            methods: [Method::Explicit].into(),
+            reductions: system.used.clone(),
+            covered: Some(executable.covered()),
+            ..Decision::new(
+                conclude(&mut stepper, &system, query, &outcome),
+                outcome.statistics,
+            )
         };
         decision.statistics.elapsed += preparation;
         if let Conclusion::Absent = decision.conclusion {
@@ -80,11 +85,7 @@ pub(super) fn explore(
         }
         each.push(decision);
     }
-    Ok(Decisions {
-        each,
-        covered: Some(executable.covered()),
-        reductions: system.used,
-    })
+    Ok(Decisions::of(each))
 }
 
 /// Its own queries, and then those again before each follow-up.
@@ -119,41 +120,14 @@ fn conclude(
         }
         Answer::Absent if system.was_cut_short() => Conclusion::Unknown(Reason::CutShort),
         Answer::Absent => Conclusion::Absent,
-        Answer::Found(finding) => match confirm(stepper, system, query, finding) {
+        Answer::Found(finding) => match stepper.replay(system, &finding.path, query) {
             Some(run) => Conclusion::Found {
                 run,
                 stuck: finding.stuck.clone(),
             },
-            None => Conclusion::Unknown(Reason::NotReplayed(
-                "A counterexample did not replay, which is a defect of uml2check. Try \
-                 `--no-reduction`."
-                    .to_owned(),
-            )),
+            None => Conclusion::Unknown(Reason::NotReplayed(NOT_REPLAYED.to_owned())),
         },
     }
-}
-
-/// The concrete run, if it shows what the search claims.
-fn confirm(
-    stepper: &mut Stepper<'_>,
-    system: &Reduced<'_>,
-    query: &Query,
-    finding: &Finding,
-) -> Option<Run> {
-    let run = stepper.replay(system, &finding.path)?;
-    let last = run.last_cells();
-    let is_shown = match *query {
-        Query::Fault | Query::FlaggedFault(_) => run.steps.last()?.is_fault(),
-        Query::State { proposition, value } => stepper.holds(last, proposition) == value,
-        Query::Deadlock { at_rest } => {
-            !stepper.holds(last, at_rest) && stepper.successors(Some(last)).is_empty()
-        }
-        Query::Stuck { .. }
-        | Query::NonProgress { .. }
-        | Query::TimelessCycle { .. }
-        | Query::Run { .. } => true,
-    };
-    is_shown.then_some(run)
 }
 
 fn follow_up(
@@ -166,13 +140,7 @@ fn follow_up(
         (Answer::Absent, _) => FollowUp::Absent,
         (Answer::Stopped(_), _) => FollowUp::Stopped,
         (Answer::Found(finding), Query::TimelessCycle { .. }) => {
-            // Sliced variables need not come round with the cycle, so only its first step is
-            // replayed.
-            let mut path = finding.path.clone();
-            let steps = path.cycle_start.take().map_or(0, |start| start + 1);
-            path.labels.truncate(steps);
-            path.states.truncate(steps + 1);
-            FollowUp::Found(stepper.replay(system, &path))
+            FollowUp::Found(stepper.replay(system, &finding.path, query))
         }
         (Answer::Found(_), _) => FollowUp::Found(None),
     }

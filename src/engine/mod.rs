@@ -2,22 +2,30 @@
 //!
 //! An [`Engine`] takes a [`Problem`] and limits. For each obligation it gives a run that the
 //! interpreter has replayed on the unreduced program, or says that there is none, or why it cannot
-//! tell. `exec` runs programs for the engines, and `reduce` makes their states fewer.
+//! tell. `exec` runs programs for the engines, and `reduce` makes their states fewer. The
+//! [`Portfolio`] puts the explicit search, `symbolic` and `hunt` to work together.
 //!
 //! It knows nothing of UML or of kernels.
 
+mod board;
 #[cfg(feature = "cluster")]
 mod cluster;
 pub mod exec;
 mod explicit;
+mod hunt;
+mod portfolio;
 pub mod reduce;
 mod replay;
-mod walk;
+mod route;
+mod symbolic;
 
+use std::collections::BTreeSet;
+
+pub use board::{Account, Method};
 pub use explicit::Explicit;
+pub use portfolio::Portfolio;
 use reduce::Reductions;
 pub use replay::{Run, Stepper, Taken};
-pub use walk::RandomWalks;
 
 use crate::model::diagnostic::Diagnostic;
 use crate::program::Program;
@@ -68,14 +76,19 @@ pub struct Obligation {
     pub follow_ups: Vec<Query>,
 }
 
-#[derive(Default)]
 pub struct Decisions {
     /// One for each obligation, in order.
     pub each: Vec<Decision>,
-    /// Those that were used.
-    pub reductions: Reductions,
-    /// Which `Stmt::Cover`s any run passes, if the engine can tell.
-    pub covered: Option<Vec<bool>>,
+    pub account: Account,
+}
+
+impl Decisions {
+    pub fn of(each: Vec<Decision>) -> Self {
+        Self {
+            each,
+            account: Account::default(),
+        }
+    }
 }
 
 pub struct Decision {
@@ -83,6 +96,25 @@ pub struct Decision {
     pub statistics: Statistics,
     /// In the obligation's order. Those that were not looked for are missing from the end.
     pub follow_ups: Vec<FollowUp>,
+    /// Those of ours that the conclusion rests on.
+    pub methods: BTreeSet<Method>,
+    /// Those that were used.
+    pub reductions: Reductions,
+    /// Which `Stmt::Cover`s any run passes, if the engine can tell.
+    pub covered: Option<Vec<bool>>,
+}
+
+impl Decision {
+    pub fn new(conclusion: Conclusion, statistics: Statistics) -> Self {
+        Self {
+            conclusion,
+            statistics,
+            follow_ups: Vec::new(),
+            methods: BTreeSet::new(),
+            reductions: Reductions::new(),
+            covered: None,
+        }
+    }
 }
 
 pub enum Conclusion {

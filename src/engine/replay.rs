@@ -1,12 +1,17 @@
 //! Finds the concrete run behind a path, whatever found the path.
 
+use std::collections::HashMap;
+
 use super::exec::{Choice, Interpreter, Successor};
 use super::reduce::Reduced;
 use crate::program::{Expr, NoteIndex, Program};
-use crate::search::{Label, Path, TransitionSystem};
+use crate::search::{Label, Path, Query, TransitionSystem};
 
 /// Values that are never read again settle after two rounds of a cycle.
 const MOST_ROUNDS: usize = 8;
+
+pub(super) const NOT_REPLAYED: &str =
+    "A counterexample did not replay, which is a defect of uml2check. Try `--no-reduction`.";
 
 /// A step that the interpreter has taken, and the state after it.
 #[derive(Clone, Debug)]
@@ -23,6 +28,8 @@ pub struct Run {
     pub steps: Vec<Taken>,
     /// As `Trace::cycle_start`.
     pub cycle_start: Option<usize>,
+    /// So many steps after the start are merged into it. It has their notes, and their last state.
+    pub omitted: usize,
 }
 
 /// Takes a program's steps one at a time, in the interpreter.
@@ -52,6 +59,14 @@ impl Taken {
 }
 
 impl Run {
+    pub fn new(steps: Vec<Taken>, cycle_start: Option<usize>) -> Self {
+        Self {
+            steps,
+            cycle_start,
+            omitted: 0,
+        }
+    }
+
     /// The last state that the run reaches.
     pub fn last_cells(&self) -> &[i64] {
         let reached = self.steps.iter().rfind(|step| !step.is_fault());
@@ -60,7 +75,7 @@ impl Run {
 }
 
 /// The steps from a state, or from the start, that `accepts`.
-fn steps_from(
+pub(super) fn steps_from(
     interpreter: &mut Interpreter<'_>,
     cells: Option<&[i64]>,
     mut accepts: impl FnMut(&Successor<'_>) -> bool,
@@ -143,26 +158,126 @@ impl<'p> Stepper<'p> {
         Some(())
     }
 
-    /// `None` if the path is no run of the design, which would be a defect.
-    pub(super) fn replay(&mut self, system: &Reduced<'_>, path: &Path) -> Option<Run> {
-        let reduced = unsorted_steps(system, path)?;
+    /// `None` if the path is no run of the design that answers the query, which would be a defect.
+    pub(super) fn replay(
+        &mut self,
+        system: &Reduced<'_>,
+        path: &Path,
+        query: &Query,
+    ) -> Option<Run> {
+        let run = self.repeat_for(query, unsorted_steps(system, path)?, path.cycle_start)?;
+        self.shows(&run, query).then_some(run)
+    }
+
+    /// Whether the run answers the query, as far as its end can tell.
+    pub(super) fn shows(&mut self, run: &Run, query: &Query) -> bool {
+        let last = run.last_cells();
+        match *query {
+            Query::Fault | Query::FlaggedFault(_) => run.steps.last().is_some_and(Taken::is_fault),
+            Query::State { proposition, value } => self.holds(last, proposition) == value,
+            Query::Deadlock { at_rest } => {
+                !self.holds(last, at_rest) && self.successors(Some(last)).is_empty()
+            }
+            Query::Stuck { .. }
+            | Query::NonProgress { .. }
+            | Query::TimelessCycle { .. }
+            | Query::Run { .. } => true,
+        }
+    }
+
+    /// The same run, from one of a program that differs only in taking every tick as a step.
+    pub(super) fn with_ticks_joined(&mut self, run: &Run) -> Option<Run> {
+        let clock = self.program.clock_actor();
+        let is_tick = |step: &Taken| step.label.actor() == clock && !step.is_fault();
+        let last = run.steps.len() - 1;
+        let length = run.cycle_start.map_or(0, |start| last - start);
+        // A cycle may begin between two ticks that are joined, so it is followed round again.
+        let at = |position: usize| match run.cycle_start {
+            Some(start) if position > last && length > 0 => {
+                run.steps.get(start + 1 + (position - start - 1) % length)
+            }
+            _ => run.steps.get(position),
+        };
+        let mut steps: Vec<Taken> = Vec::new();
+        let mut passed = HashMap::new();
+        let mut position = 0;
+        while let Some(model) = at(position) {
+            if is_tick(model) && position > 0 {
+                let mut joined = self.successors(Some(&steps.last()?.cells));
+                joined.retain(is_tick);
+                let mut ticks = (position..position + run.steps.len())
+                    .map_while(|own| Some((own, at(own).filter(|step| is_tick(step))?)));
+                let matching = |(own, tick): (usize, &Taken)| {
+                    Some((
+                        own,
+                        joined.iter().position(|step| step.cells == tick.cells)?,
+                    ))
+                };
+                // Only the end of the run can lie between two ticks that are joined.
+                let ends_in_ticks = run
+                    .steps
+                    .get(position..)
+                    .is_some_and(|rest| rest.iter().all(is_tick));
+                let (own, step) = ticks
+                    .find_map(matching)
+                    .or((ends_in_ticks && length == 0).then_some((last, 0)))?;
+                position = own;
+                steps.push(joined.into_iter().nth(step)?);
+            } else {
+                self.repeat(&mut steps, model)?;
+            }
+            if let Some(start) = run
+                .cycle_start
+                .filter(|&start| length > 0 && position >= start)
+                && let Some(earlier) = passed.insert((position - start) % length, steps.len() - 1)
+            {
+                return Some(Run::new(steps, Some(earlier)));
+            }
+            position += 1;
+        }
+        let cycle_start = run.cycle_start.map(|_| steps.len() - 1);
+        Some(Run::new(steps, cycle_start))
+    }
+
+    /// Takes all the steps again, and keeps only so many at the end.
+    pub(super) fn repeat_keeping(&mut self, reduced: &[Taken], kept: usize) -> Option<Run> {
+        let omitted = reduced.len() - 1 - kept;
+        let mut steps = Vec::new();
+        for (position, model) in reduced.iter().enumerate() {
+            self.repeat(&mut steps, model)?;
+            if let Some(step) = steps.pop_if(|_| (1..=omitted).contains(&position)) {
+                steps[0].cells = step.cells;
+                steps[0].notes.extend(step.notes);
+            }
+        }
+        Some(Run {
+            omitted,
+            ..Run::new(steps, None)
+        })
+    }
+
+    /// Takes the steps of a reduced program again, with the same choices.
+    pub(super) fn repeat_for(
+        &mut self,
+        query: &Query,
+        mut reduced: Vec<Taken>,
+        mut cycle_start: Option<usize>,
+    ) -> Option<Run> {
+        // Sliced variables need not come round with this cycle, so only its first step is replayed.
+        if let Some(start) = cycle_start.take_if(|_| matches!(query, Query::TimelessCycle { .. })) {
+            reduced.truncate(start + 2);
+        }
         let mut steps = Vec::new();
         reduced
             .iter()
             .try_for_each(|model| self.repeat(&mut steps, model))?;
-        let Some(mut start) = path.cycle_start else {
-            return Some(Run {
-                steps,
-                cycle_start: None,
-            });
+        let Some(mut start) = cycle_start else {
+            return Some(Run::new(steps, None));
         };
         let cycle = &reduced[start + 1..];
         for _ in 0..MOST_ROUNDS {
             if steps[start].cells == steps[steps.len() - 1].cells {
-                return Some(Run {
-                    steps,
-                    cycle_start: Some(start),
-                });
+                return Some(Run::new(steps, Some(start)));
             }
             start += cycle.len();
             cycle

@@ -3,7 +3,7 @@
 use oxc_index::{IndexVec, define_index_type};
 use serde::Serialize;
 
-use super::{Expr, Var};
+use super::{Expr, TempIndex, Var};
 use crate::search::Label;
 
 define_index_type! {
@@ -16,10 +16,11 @@ impl StepIndex {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Facts {
     /// A label's actor is a position here, or the one after them, which is the clock.
     pub actors: Vec<Actor>,
+    pub kernel_objects: Vec<ObjectFacts>,
     /// The first is the start.
     pub steps: IndexVec<StepIndex, StepFacts>,
     /// So many of the propositions are visible: they must not change in a step that a reduction
@@ -28,7 +29,7 @@ pub struct Facts {
     pub clock: Option<ClockFacts>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Actor {
     pub kind: ActorKind,
     /// The variable that `StepFacts::at` speaks of.
@@ -45,7 +46,7 @@ pub struct Actor {
     pub ahead_of_tick: Option<Var>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub enum ActorKind {
     /// Only its own guards and its queue decide whether it can step.
     Process {
@@ -57,19 +58,29 @@ pub enum ActorKind {
     Task {
         /// These decide whether its time event is enabled.
         time_event_guard: Vec<Var>,
+        /// These order it against other tasks, and most of their values never occur.
+        standing: Vec<Var>,
     },
     /// Any actor may mask it.
     Handler,
 }
 
+#[derive(Clone, Debug, Serialize)]
+pub struct ObjectFacts {
+    /// Its resources, its queued values or its flag bits.
+    pub count: Var,
+    /// What it queues.
+    pub contents: Vec<Var>,
+}
+
 /// An actor's queue of signals.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct QueueFacts {
     pub capacity: i64,
     pub variables: Vec<Var>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct StepFacts {
     pub actor: usize,
     /// The *node*: the value that the actor's control variable must have.
@@ -82,10 +93,11 @@ pub struct StepFacts {
     pub is_time_event: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ClockFacts {
-    /// One step may take several ticks.
-    pub skips: bool,
+    /// If one step may take several ticks: it takes one wherever this flag is raised. The first
+    /// part lowers it.
+    pub skips_unless: Option<TempIndex>,
     /// The design's ticks that one of the program's stands for.
     pub grain: i64,
     /// A step can make a time event due without a tick.

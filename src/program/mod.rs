@@ -6,12 +6,14 @@
 //!
 //! `Program::parts` run on a state without changing it. Each `Stmt::Step` that they reach runs its
 //! body on a copy, once for every combination of choices, and each copy that is not abandoned is a
-//! successor.
+//! successor. A temporary that is read after the step that set it is a flag, which steps only
+//! raise.
 
 mod access;
 mod builder;
 mod expr;
 mod facts;
+mod landmarks;
 mod narrow;
 mod simplify;
 
@@ -20,7 +22,10 @@ use std::sync::Arc;
 pub use access::Access;
 pub use builder::Builder;
 pub use expr::{Expr, Kind, Temp, Var};
-pub use facts::{Actor, ActorKind, ClockFacts, Facts, QueueFacts, StepFacts, StepIndex};
+pub use facts::{
+    Actor, ActorKind, ClockFacts, Facts, ObjectFacts, QueueFacts, StepFacts, StepIndex,
+};
+pub use landmarks::Landmarks;
 pub use narrow::narrow;
 use oxc_index::{IndexVec, define_index_type};
 use serde::Serialize;
@@ -91,8 +96,8 @@ pub enum Stmt {
     Step(Label, Block),
     /// The step ends with no successor.
     Abandon,
-    /// The run ends at this step.
-    Fault,
+    /// The run ends at this step, for the reason that the note gives.
+    Fault(NoteIndex),
     /// Adds a flag to the step's label.
     Flag(u64),
     /// Marks a drawn element as having run.
@@ -206,6 +211,26 @@ impl Program {
             .into_iter()
             .chain(&mut self.parts)
             .chain(&mut self.procedures)
+    }
+
+    /// The same program with a clock that takes every tick as a step, if its own does not.
+    pub fn tick_by_tick(&self) -> Option<Self> {
+        let flag = self.facts.clock.as_ref()?.skips_unless?;
+        let mut program = self.clone();
+        Arc::make_mut(&mut program.facts)
+            .clock
+            .as_mut()?
+            .skips_unless = None;
+        for stmt in &mut program.parts[0] {
+            if matches!(stmt, Stmt::Set(temp, _) if *temp == flag) {
+                *stmt = Stmt::Set(flag, 1.into());
+            }
+        }
+        Some(program)
+    }
+
+    pub fn clock_actor(&self) -> usize {
+        self.facts.actors.len()
     }
 
     /// Like `visit`, but also through each procedure that is reached, once.

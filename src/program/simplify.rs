@@ -94,7 +94,10 @@ impl Folder<'_> {
         let mut out = Vec::new();
         for stmt in block {
             self.stmt(stmt, &mut out);
-            if matches!(out.last(), Some(Stmt::Exit | Stmt::Abandon | Stmt::Fault)) {
+            if matches!(
+                out.last(),
+                Some(Stmt::Exit | Stmt::Abandon | Stmt::Fault(_))
+            ) {
                 break;
             }
         }
@@ -157,7 +160,7 @@ impl Folder<'_> {
             Stmt::Exit
             | Stmt::Call(_)
             | Stmt::Abandon
-            | Stmt::Fault
+            | Stmt::Fault(_)
             | Stmt::Flag(_)
             | Stmt::Cover(_) => out.push(stmt.clone()),
         }

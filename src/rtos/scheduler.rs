@@ -3,7 +3,7 @@
 use super::{CallIndex, ObjectIndex, Service, TaskIndex, TimerIndex};
 use crate::lang::Interval;
 use crate::model::results::Snapshot;
-use crate::program::{Block, Builder, Expr, ProcId, Temp, Var};
+use crate::program::{Block, Builder, Expr, ObjectFacts, ProcId, Temp, Var};
 
 /// The result of a call that has not returned.
 pub const BLOCKED: i64 = -60;
@@ -63,8 +63,11 @@ pub trait Scheduler {
     /// instances. Symmetry swaps these, so no other variable may tell which task is which.
     fn task_variables(&self, task: TaskIndex) -> Vec<Var>;
 
+    /// Those of them that order it against other tasks.
+    fn standing(&self, task: TaskIndex) -> Vec<Var>;
+
     /// What the object holds.
-    fn object_variables(&self, object: ObjectIndex) -> Vec<Var>;
+    fn object_variables(&self, object: ObjectIndex) -> ObjectFacts;
 
     /// Fills in the snapshot's tasks and kernel objects.
     fn describe(&self, state: &dyn StateReader, snapshot: &mut Snapshot);

@@ -50,6 +50,9 @@ impl<'a> Budget<'a> {
 
     /// Fails once the search must end.
     pub fn check(&self) -> Result<(), Stop> {
+        if let Some(await_turn) = self.limits.await_turn {
+            await_turn();
+        }
         if self.limits.interrupted.load(Relaxed) {
             return Err(Stop::Interrupted);
         }

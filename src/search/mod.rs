@@ -19,16 +19,17 @@ mod store;
 mod system;
 #[cfg(test)]
 mod tests;
-mod walk;
 mod worker;
 
+pub use budget::Budget;
 #[cfg(feature = "cluster")]
 pub use cluster::{Cluster, Hosts, fingerprint};
 pub use query::{
-    Answer, Fairness, Finding, Limits, Outcome, Path, Progress, Query, Statistics, Stop, Watch,
+    Answer, Cycle, Fairness, Finding, Limits, Outcome, Path, Progress, Query, Statistics, Stop,
+    Watch,
 };
 pub use system::{Expander, Label, Successors, TransitionSystem};
-pub use walk::random_walks;
+pub use worker::answers;
 
 /// Answers each query, sharing one exploration between them.
 pub fn check(system: &dyn TransitionSystem, queries: &[Query], limits: &Limits) -> Vec<Outcome> {

@@ -60,7 +60,44 @@ pub enum Query {
     },
 }
 
+/// How a run must end. Only for `Any` will it do to stay in a state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cycle {
+    Any,
+    /// With work, and no progress.
+    NonProgress,
+    /// With only pressing steps, from states in which this actor has none.
+    Timeless {
+        clock: usize,
+    },
+}
+
 impl Query {
+    /// For a query about whole runs: what such a run satisfies, and how it must end.
+    pub fn as_cycle(&self) -> Option<(Formula, Fairness, Cycle)> {
+        Some(match self {
+            Self::NonProgress { fairness, assume } => (
+                assume.clone().unwrap_or(Formula::Constant(true)),
+                *fairness,
+                Cycle::NonProgress,
+            ),
+            Self::Run { formula, fairness } => (formula.clone(), *fairness, Cycle::Any),
+            Self::TimelessCycle { clock } => {
+                let counts = Formula::Not(Formula::Atom(clock.at_rest).into());
+                (
+                    Formula::Eventually(Formula::Always(counts.into()).into()),
+                    Fairness::None,
+                    Cycle::Timeless { clock: clock.actor },
+                )
+            }
+            Self::Fault
+            | Self::FlaggedFault(_)
+            | Self::State { .. }
+            | Self::Deadlock { .. }
+            | Self::Stuck { .. } => return None,
+        })
+    }
+
     /// Whether one state, with its steps, can answer it.
     pub fn is_safety(&self) -> bool {
         self.seeks_fault() || matches!(self, Self::State { .. } | Self::Deadlock { .. })
@@ -93,6 +130,15 @@ pub struct Path {
     /// The last state equals `states[cycle_start]`. If that is the last index, the run stays there
     /// for ever.
     pub cycle_start: Option<usize>,
+}
+
+impl Path {
+    /// The step into the first state is the start, whose label is not kept.
+    pub fn push(&mut self, state: &[u64], label: Label) {
+        self.labels
+            .extend((!self.states.is_empty()).then_some(label));
+        self.states.push(state.to_vec());
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,4 +195,6 @@ pub struct Limits<'a> {
     pub timeout: Option<Duration>,
     pub interrupted: &'a AtomicBool,
     pub progress: Option<Progress<'a>>,
+    /// Where searches take turns at the cores. Every thread calls it often, and it may block.
+    pub await_turn: Option<&'a (dyn Fn() + Sync)>,
 }

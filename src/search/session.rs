@@ -8,11 +8,9 @@ use super::agenda::{Agenda, QueryId};
 use super::budget::Budget;
 use super::explore::{Explorer, GraphIs, Recording};
 use super::graph::stuck::{Reachability, Status};
-use super::graph::{Cycle, Facts, Goal, Product};
-use super::{
-    Answer, Fairness, Finding, Label, Limits, Outcome, Path, Query, Stop, TransitionSystem, Watch,
-};
-use crate::search::ltl::{self, Formula};
+use super::graph::{Facts, Goal, Product};
+use super::{Answer, Finding, Label, Limits, Outcome, Path, Query, Stop, TransitionSystem, Watch};
+use crate::search::ltl;
 
 /// The graph so far is tried at this many states, so that a near failure of a huge model is found
 /// soon.
@@ -33,39 +31,17 @@ enum Method<'q> {
 
 impl<'q> Method<'q> {
     fn of(query: &'q Query, facts: &mut Facts) -> Self {
-        let counting;
-        let (formula, fairness, cycle) = match query {
-            Query::Fault
-            | Query::FlaggedFault(_)
-            | Query::State { .. }
-            | Query::Deadlock { .. } => {
-                return Self::Inspect;
-            }
-            Query::Stuck { watches } => {
-                return Self::Stuck {
-                    watches,
-                    words: facts.watch(watches),
-                };
-            }
-            Query::NonProgress { fairness, assume } => (
-                assume.as_ref().unwrap_or(&Formula::Constant(true)),
-                fairness,
-                Cycle::NonProgress,
-            ),
-            Query::Run { formula, fairness } => (formula, fairness, Cycle::Any),
-            Query::TimelessCycle { clock } => {
-                let always =
-                    Formula::Always(Formula::Not(Formula::Atom(clock.at_rest).into()).into());
-                counting = Formula::Eventually(always.into());
-                (
-                    &counting,
-                    &Fairness::None,
-                    Cycle::Timeless { clock: clock.actor },
-                )
-            }
+        if let Query::Stuck { watches } = query {
+            return Self::Stuck {
+                watches,
+                words: facts.watch(watches),
+            };
+        }
+        let Some((formula, fairness, cycle)) = query.as_cycle() else {
+            return Self::Inspect;
         };
-        match ltl::translate(formula) {
-            Ok(automaton) => Self::Cycle(Goal::new(automaton, *fairness, cycle, facts)),
+        match ltl::translate(&formula) {
+            Ok(automaton) => Self::Cycle(Goal::new(automaton, fairness, cycle, facts)),
             Err(too_large) => Self::Refuse(Stop::Other(too_large.to_string())),
         }
     }

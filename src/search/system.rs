@@ -8,6 +8,7 @@ pub struct Label {
 }
 
 impl Label {
+    pub const ACTOR: u64 = 0xffff;
     /// The run ends at this step. The state beside the label means nothing.
     pub const FAULT: u64 = 1 << 16;
     /// The step moves into a progress state.
@@ -36,7 +37,7 @@ impl Label {
     }
 
     pub fn actor(self) -> usize {
-        (self.word & 0xffff) as usize
+        (self.word & Self::ACTOR) as usize
     }
 
     pub fn has(self, flag: u64) -> bool {

@@ -1,22 +1,17 @@
-//! What to try next: the option that rules a cycle out, and the variables that make the states
-//! many.
+//! What to try next for a cycle: the option that rules it out.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use super::decide::{self, Checker};
 use super::{Control, Job, compile_items};
-use crate::compile::lower::{Design, Lowered};
-use crate::compile::machine::Storage;
 use crate::model::Stereotype;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::model::wording::listed;
-use crate::program::Var;
 use crate::search::Fairness;
 use crate::verify::project::{Item, ItemEntry, Options, Project, Timeout};
 
 const CALM: &str = "[] <> idle()";
-const MOST_NAMED: usize = 5;
 
 /// The interrupts that fire in the cycle, and that no period holds back.
 fn storming(project: &Project, result: &ItemResult) -> Vec<String> {
@@ -108,97 +103,4 @@ pub fn of_cycle(
         ));
     }
     advice
-}
-
-/// What the user can name, each with the variables that hold it.
-fn holders(design: &Design<'_>) -> Vec<(String, Vec<Var>)> {
-    let mut all = Vec::new();
-    for (declared, copies) in design
-        .machine
-        .variables
-        .iter()
-        .zip(&design.variables)
-        .filter(|(declared, _)| declared.drawn)
-    {
-        let owner = match declared.storage {
-            Storage::Attribute(class) => format!("{}.", design.machine.classes[class].name),
-            _ => String::new(),
-        };
-        all.push((format!("{owner}{}", declared.name), copies.clone()));
-    }
-    all.extend(
-        design
-            .kernel_index
-            .objects
-            .iter_enumerated()
-            .map(|(object, instance)| {
-                (
-                    instance.name.clone(),
-                    design.kernel.object_variables(object),
-                )
-            }),
-    );
-    for (number, class) in design.machine.classes.iter_enumerated() {
-        let objects = || {
-            design
-                .objects
-                .iter()
-                .filter(|object| object.class_id == number)
-        };
-        let queues = objects()
-            .flat_map(|object| &object.queue)
-            .flat_map(|queue| queue.variables());
-        let waits = objects().filter_map(|object| Some(design.kernel.timeout(object.task?)));
-        let periods = objects().filter_map(|object| Some(object.timer?.countdown));
-        let afters = objects().flat_map(|object| {
-            class
-                .process()
-                .into_iter()
-                .flat_map(|process| &process.timers)
-                .map(|timer| design.attribute(object, timer.variable))
-        });
-        all.push((
-            format!("the states of {}", class.name),
-            objects().map(|object| design.control(object)).collect(),
-        ));
-        all.push((format!("the queue of {}", class.name), queues.collect()));
-        all.push((
-            format!("the timers of {}", class.name),
-            waits.chain(periods).chain(afters).collect(),
-        ));
-    }
-    all
-}
-
-/// `sample` has the cells of some states of a search that was stopped.
-pub fn of_growth(lowered: &Lowered<'_>, sample: &[Vec<i64>]) -> Option<String> {
-    let first = lowered.program.first_cells();
-    let variety = |variables: &[Var]| {
-        let values = |state: &Vec<i64>| {
-            let parts = variables
-                .iter()
-                .map(|variable| &state[first[variable.id]..][..variable.length]);
-            parts.collect::<Vec<_>>().concat()
-        };
-        sample.iter().map(values).collect::<HashSet<_>>().len()
-    };
-    let mut counts: Vec<(usize, String)> = holders(&lowered.design)
-        .into_iter()
-        .map(|(name, variables)| (variety(&variables), name))
-        .filter(|&(count, _)| count > 1)
-        .collect();
-    counts.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
-    let named: Vec<String> = counts
-        .iter()
-        .take(MOST_NAMED)
-        .map(|(count, name)| format!("{name} ({count})"))
-        .collect();
-    (!named.is_empty()).then(|| {
-        format!(
-            "In a sample of {} states, these took the most values: {}. Narrow a type, shorten a \
-             queue, leave out `classes`, or hunt with `--random`.",
-            sample.len(),
-            named.join(", ")
-        )
-    })
 }

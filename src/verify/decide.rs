@@ -10,7 +10,7 @@ use super::{Control, Job};
 use crate::compile::lower::{Lowered, demands, lower};
 use crate::compile::machine::{Goal, Machine};
 use crate::engine::reduce::{Demands, Encoding, Reductions};
-use crate::engine::{Engine, Explicit, Problem};
+use crate::engine::{Decisions, Engine, Explicit, Method, Portfolio, Problem};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::results::ItemResult;
 
@@ -38,9 +38,19 @@ fn with_engine<T>(
             request: spin::request(lowered.design.machine, job, control.templates),
         });
     }
-    match control.engine {
-        Some(engine) if job.goal.is_safety() || !engine.falls_back() => work(engine),
-        _ => work(&Explicit),
+    if let Some(engine) = control.engine
+        && (job.goal.is_safety() || !engine.falls_back())
+    {
+        return work(engine);
+    }
+    let options = &job.item.options;
+    match options.engine {
+        Some(EngineChoice::Symbolic) => work(&Portfolio::of(&[Method::Symbolic])),
+        Some(EngineChoice::Abstraction) => work(&Portfolio::of(&[Method::Abstraction])),
+        Some(EngineChoice::Explicit) => work(&Explicit),
+        // Without reductions, counts are exact and traces are shortest ones.
+        _ if options.reduction == Some(false) => work(&Explicit),
+        _ => work(&Portfolio::ALL),
     }
 }
 
@@ -77,7 +87,10 @@ pub fn results(
                 .unwrap_or_else(|| judge_one(Checker::Spin, machine, *job, control))
         };
         Ok(match choice(job) {
-            EngineChoice::Builtin => next(),
+            EngineChoice::Builtin
+            | EngineChoice::Explicit
+            | EngineChoice::Symbolic
+            | EngineChoice::Abstraction => next(),
             EngineChoice::Spin => by_spin()?.result,
             EngineChoice::Both => spin::compared(next(), by_spin()?, diagnostics),
         })
@@ -96,6 +109,9 @@ fn builtin_results(
             reductions(Checker::Builtin, job, &demands(machine, goal)),
             goal.needs_own_search().then_some(position),
             control.engine.map(|_| goal.is_safety()),
+            item.options
+                .engine
+                .filter(|&own| own != EngineChoice::Builtin),
             item.options.threads,
             item.options.max_memory,
             item.options.timeout,
@@ -176,18 +192,18 @@ fn judge_shared(
             reductions,
             obligations: &obligations,
         };
-        let mut decisions = engine.decide(&problem, limits)?;
-        let each = std::mem::take(&mut decisions.each);
+        let Decisions { each, account } = engine.decide(&problem, limits)?;
         let judge = Judge {
             lowered,
             engine,
-            decisions: &decisions,
+            account: &account,
             limits,
         };
         let mut judgements = Vec::new();
-        for ((&job, claim), mut decision) in jobs.iter().zip(&claims).zip(each) {
+        let asked = jobs.iter().zip(obligations.iter().zip(&claims));
+        for ((&job, (obligation, claim)), mut decision) in asked.zip(each) {
             decision.statistics.elapsed += lowering;
-            judgements.push(judge.judge(job, claim, decision));
+            judgements.push(judge.judge(job, obligation, claim, decision));
         }
         Ok(judgements)
     })

@@ -2,12 +2,14 @@
 
 use super::judgement::Judgement;
 use super::obligation::{Claim, FollowUpKind, VacuityCheck, unexplained};
-use super::{Job, advice};
+use super::{Job, extent, growth};
 use crate::compile::lower::Lowered;
 use crate::compile::machine::{Goal, LetterId, Specification, Visible};
 use crate::compile::trace::{Replayer, blocked_cause, cycle_cause, timelock_cause};
 use crate::engine::exec::MOST_COMBINATIONS;
-use crate::engine::{Conclusion, Decision, Decisions, Engine, FollowUp, Reason, Run, Taken};
+use crate::engine::{
+    Account, Conclusion, Decision, Engine, FollowUp, Obligation, Reason, Run, Taken,
+};
 use crate::model::StateKind;
 use crate::model::results::{Element, ItemResult, Trace, Verdict, Violation};
 use crate::model::wording::listed;
@@ -17,12 +19,18 @@ use crate::search::Limits;
 pub struct Judge<'j, 'm> {
     pub lowered: &'j Lowered<'m>,
     pub engine: &'j dyn Engine,
-    pub decisions: &'j Decisions,
+    pub account: &'j Account,
     pub limits: &'j Limits<'j>,
 }
 
 impl Judge<'_, '_> {
-    pub fn judge(&self, job: Job<'_>, claim: &Claim, decision: Decision) -> Judgement {
+    pub fn judge(
+        &self,
+        job: Job<'_>,
+        obligation: &Obligation,
+        claim: &Claim,
+        decision: Decision,
+    ) -> Judgement {
         let Lowered {
             design, program, ..
         } = self.lowered;
@@ -42,17 +50,20 @@ impl Judge<'_, '_> {
         };
         let result = &mut judgement.result;
         result.record(&decision.statistics);
-        result.reductions = self
-            .decisions
+        result.reductions = decision
             .reductions
             .iter()
             .map(ToString::to_string)
             .collect();
+        result.methods = decision.methods.iter().map(ToString::to_string).collect();
         match decision.conclusion {
             Conclusion::Found { run, stuck } => {
                 judgement.run = Some(self.conclude(result, job.goal, run, &stuck))
             }
-            Conclusion::Unknown(reason) => self.give_up(result, reason),
+            Conclusion::Unknown(reason) => {
+                result.extent = extent::of(self.lowered, obligation, self.account);
+                self.give_up(result, reason)
+            }
             Conclusion::Absent => {
                 let follow_ups: Vec<_> =
                     claim.follow_ups.iter().zip(&decision.follow_ups).collect();
@@ -66,7 +77,7 @@ impl Judge<'_, '_> {
                     result.verdict = Verdict::Holds;
                     self.note_what_was_not_checked(result, claim, follow_ups.len());
                     note_vacuity(&mut judgement, &follow_ups);
-                    self.note_coverage(&mut judgement.result);
+                    self.note_coverage(&mut judgement.result, decision.covered.as_deref());
                 }
             }
         }
@@ -79,7 +90,7 @@ impl Judge<'_, '_> {
                 result.stop(&stop, self.limits);
                 result
                     .advice
-                    .extend(advice::of_growth(self.lowered, &sample));
+                    .extend(growth::advice(self.lowered, &sample, self.account));
             }
             Reason::CutShort => result.give_up(format!(
                 "A step has more than {MOST_COMBINATIONS} combinations of choices, and the rest \
@@ -121,6 +132,13 @@ impl Judge<'_, '_> {
                 Some((violation, cause)) => result.fail(violation, cause),
                 None => result.verdict = Verdict::Holds,
             }
+        }
+        if trace.omitted_steps > 0 {
+            result.caveats.push(format!(
+                "The run is too long to keep. All of it was replayed, and the trace begins after \
+                 its first {} steps.",
+                trace.omitted_steps
+            ));
         }
         result.trace = Some(trace);
         run
@@ -164,15 +182,6 @@ impl Judge<'_, '_> {
                     .to_owned(),
             );
         }
-        if self.decisions.covered.is_none() {
-            let machine = self.lowered.design.machine;
-            for &channel in self.lowered.design.trackers.keys() {
-                let name = machine.channel_name(channel);
-                result.caveats.push(format!(
-                    "Whether `{name}` ever has a message was not checked."
-                ));
-            }
-        }
         let is_vacuity = |kind: &FollowUpKind| matches!(kind, FollowUpKind::Vacuity(_));
         if claim.omits_vacuity || claim.follow_ups[answered..].iter().any(is_vacuity) {
             let engine = self.engine.title();
@@ -182,11 +191,17 @@ impl Judge<'_, '_> {
         }
     }
 
-    fn note_coverage(&self, result: &mut ItemResult) {
-        let Some(covered) = &self.decisions.covered else {
+    fn note_coverage(&self, result: &mut ItemResult, covered: Option<&[bool]>) {
+        let design = &self.lowered.design;
+        let Some(covered) = covered else {
+            for &channel in design.trackers.keys() {
+                let name = design.machine.channel_name(channel);
+                result.caveats.push(format!(
+                    "Whether `{name}` ever has a message was not checked."
+                ));
+            }
             return;
         };
-        let design = &self.lowered.design;
         let classes = design.machine.classes.iter().zip(&design.first_cover);
         for (class, &first) in classes.filter(|(class, _)| class.selected) {
             let element = |name, transition| Element {

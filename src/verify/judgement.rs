@@ -48,10 +48,10 @@ impl ItemResult {
                 return self.give_up(format!("The search did not finish: {reason}."));
             }
         };
-        self.give_up(format!(
-            "{why} after {} states, at depth {}.",
-            self.states, self.depth
-        ));
+        self.give_up(match (self.states, self.depth) {
+            (0, _) => format!("{why}."),
+            (states, depth) => format!("{why} after {states} states, at depth {depth}."),
+        });
     }
 
     pub(crate) fn give_up(&mut self, cause: String) {

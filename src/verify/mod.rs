@@ -12,6 +12,8 @@ mod caveats;
 mod decide;
 #[cfg(all(test, feature = "native", feature = "cluster"))]
 mod differential;
+mod extent;
+mod growth;
 mod judge;
 mod judgement;
 pub mod kinds;
@@ -180,6 +182,7 @@ impl<'a> Control<'a> {
             timeout: options.timeout.map(|Timeout(duration)| duration),
             interrupted: self.interrupted,
             progress: self.progress,
+            await_turn: None,
         }
     }
 }

@@ -30,7 +30,9 @@ const LAYERS: [(&str, &str); 14] = [
 ];
 
 /// Crates that only one module may use.
-const CONFINED: [(&str, &str); 4] = [
+const CONFINED: [(&str, &str); 6] = [
+    ("oxidd", "engine symbolic diagram"),
+    ("oxidd_core", "engine symbolic diagram"),
     ("clap", "cli"),
     ("cranelift_codegen", "engine exec native"),
     ("rusqlite", "verify monitor sqlite"),

@@ -6,7 +6,7 @@ use super::{Design, Note, Object};
 use crate::compile::machine::{Class, Machine, Visible};
 use crate::engine::reduce::Encoding;
 use crate::lang::{BinaryOp, Interval};
-use crate::program::{Builder, Expr, StepFacts, Temp, Var};
+use crate::program::{Builder, Expr, StepFacts, Temp, TempIndex, Var};
 use crate::rtos::Scheduler;
 use crate::search::Label;
 
@@ -61,8 +61,8 @@ impl Clock {
         })
     }
 
-    pub fn skips(&self) -> bool {
-        self.skipping.is_some()
+    pub fn skips_unless(&self) -> Option<TempIndex> {
+        self.skipping.map(|skipping| skipping.other_step.id)
     }
 }
 

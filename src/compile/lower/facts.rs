@@ -71,10 +71,13 @@ impl Design<'_> {
         };
         Facts {
             actors: self.objects.iter().map(actor).collect(),
+            kernel_objects: (self.kernel_index.objects.indices())
+                .map(|object| self.kernel.object_variables(object))
+                .collect(),
             steps,
             visible_propositions: propositions.all_at_rest,
             clock: self.clock.as_ref().map(|clock| ClockFacts {
-                skips: clock.skips(),
+                skips_unless: clock.skips_unless(),
                 grain: self.grain,
                 has_timers_of_no_length: has_timers_of_no_length(self.machine),
             }),
@@ -97,6 +100,9 @@ impl Design<'_> {
                         .into_iter()
                         .chain([self.kernel.interrupt_mask()])
                         .collect(),
+                    standing: object
+                        .task
+                        .map_or(Vec::new(), |task| self.kernel.standing(task)),
                 }
             }
             Behaviour::Handler(_) => ActorKind::Handler,

@@ -86,8 +86,7 @@ impl FaultKind {
 
 impl Design<'_> {
     pub(super) fn note(&self, b: &mut Builder, note: Note, values: Vec<Expr>) {
-        let index = self.log.borrow_mut().notes.push(note);
-        b.push(Stmt::Note(index, values));
+        b.push(Stmt::Note(self.log.borrow_mut().notes.push(note), values));
     }
 
     pub(super) fn fault(
@@ -98,11 +97,12 @@ impl Design<'_> {
         value: Option<Expr>,
     ) -> Block {
         b.block(|b| {
-            self.note(b, Note::Fault(kind, site), value.into_iter().collect());
+            let note = self.log.borrow_mut().notes.push(Note::Fault(kind, site));
+            b.push(Stmt::Note(note, value.into_iter().collect()));
             if kind.is_a_limit() {
                 b.push(Stmt::Flag(Label::UNFOLLOWED));
             }
-            b.push(Stmt::Fault);
+            b.push(Stmt::Fault(note));
         })
     }
 

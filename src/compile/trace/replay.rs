@@ -107,9 +107,6 @@ impl<'l, 'm> Replayer<'l, 'm> {
         });
         let mut steps: Vec<Taken> = backwards.collect();
         steps.reverse();
-        Ok(Run {
-            steps,
-            cycle_start: None,
-        })
+        Ok(Run::new(steps, None))
     }
 }

@@ -10,13 +10,21 @@ use crate::model::results::{
 
 impl Replayer<'_, '_> {
     pub fn tell(&self, run: &Run) -> Trace {
-        let time = self.lowered.design.has_clock().then_some(0);
+        // Time has passed at the start only of a run whose first steps are omitted.
+        let design = &self.lowered.design;
+        let notes = run.steps[0].notes.iter();
+        let ticks = notes.filter(|(note, _)| matches!(self.lowered.notes[*note], Note::Ticks));
+        let time = ticks
+            .map(|(_, values)| (values[0] * design.grain) as u64)
+            .sum();
+        let time = design.has_clock().then_some(time);
         let initial = Snapshot {
             time,
             ..self.snapshot(&run.steps[0].cells)
         };
         let mut trace = Trace {
             cycle_start: run.cycle_start,
+            omitted_steps: run.omitted,
             initial,
             ..Trace::default()
         };

@@ -26,7 +26,7 @@ pub struct Interpreter<'p> {
     notes: Vec<(NoteIndex, Vec<i64>)>,
     flags: u64,
     choices: Choices,
-    pub(super) covered: Vec<bool>,
+    pub covered: Vec<bool>,
 }
 
 /// Why a block ended early.
@@ -178,7 +178,7 @@ impl<'p> Interpreter<'p> {
                 Stmt::Step(label, body) => self.step(*label, body, emit),
                 Stmt::Exit => return Err(Jump::Exit),
                 Stmt::Abandon => return Err(Jump::Abandon),
-                Stmt::Fault => return Err(Jump::Fault),
+                Stmt::Fault(_) => return Err(Jump::Fault),
                 Stmt::Flag(flag) => self.flags |= flag,
                 Stmt::Cover(position) => self.covered[*position] = true,
                 Stmt::Note(note, values) => self.notes.push((

@@ -135,6 +135,11 @@ impl Layout {
         self.fields[self.first[variable] + index]
     }
 
+    /// One for each cell.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
     pub fn pack(&self, cells: &[i64], state: &mut [u64]) {
         state.fill(0);
         for (field, value) in self.fields.iter().zip(cells) {

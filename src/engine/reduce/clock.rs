@@ -28,7 +28,7 @@ impl Reduction for Skipping {
             .facts
             .clock
             .as_ref()
-            .is_some_and(|clock| clock.skips)
+            .is_some_and(|clock| clock.skips_unless.is_some())
     }
 }
 

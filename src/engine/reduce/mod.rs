@@ -150,6 +150,11 @@ impl<'p> Prepared<'p> {
         prepared
     }
 
+    /// The program, and the reductions that show in it.
+    pub fn into_rewritten(self) -> (Program, Reductions) {
+        (self.program, self.used)
+    }
+
     /// Infers the ranges, and folds the program for them.
     fn narrow(&mut self) {
         narrow(&mut self.program, &self.alike);

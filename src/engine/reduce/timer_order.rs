@@ -81,7 +81,9 @@ fn footprint(program: &Program, actor: usize) -> Access {
     let mut access = Access::default();
     match &program.facts.actors[actor].kind {
         ActorKind::Process { .. } | ActorKind::Handler => access = Access::of(program, part),
-        ActorKind::Task { time_event_guard } => {
+        ActorKind::Task {
+            time_event_guard, ..
+        } => {
             for (step, body) in steps_in(part) {
                 if program.facts.steps[step].is_time_event {
                     access.absorb(&Access::of(program, body));

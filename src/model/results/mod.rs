@@ -13,6 +13,7 @@ pub use trace::{
 };
 
 use crate::model::diagnostic::{Diagnostic, has_errors};
+use crate::model::wording::listed;
 
 /// The version of the JSON output.
 pub const FORMAT: u32 = 1;
@@ -130,7 +131,7 @@ pub struct ItemResult {
     pub violation: Option<Violation>,
     /// The verdict that the item expects.
     pub expect: Verdict,
-    /// Distinct states stored.
+    /// Distinct states stored, or held in a decision diagram. Proofs and walks count none.
     pub states: u64,
     /// Steps explored.
     pub transitions: u64,
@@ -142,12 +143,19 @@ pub struct ItemResult {
     pub seconds: f64,
     /// `builtin`, `spin` or `both`.
     pub engine: String,
+    /// The built-in engine's methods that gave the verdict: `explicit search`, `symbolic search`,
+    /// `abstraction` or `guided walks`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<String>,
     /// The reductions that were used.
     pub reductions: Vec<String>,
     /// For a formula that holds: the parts that never mattered.
     pub vacuous: Vec<String>,
     /// Why it fails, or why the search ended early, in a sentence or two.
     pub cause: Option<String>,
+    /// For an item that is inconclusive: how far the methods came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Extent>,
     /// What was abstracted, left out or not checked.
     pub caveats: Vec<String>,
     /// What to try next.
@@ -167,6 +175,25 @@ pub struct ItemResult {
     pub since: Option<Since>,
     /// A counterexample, or a witness.
     pub trace: Option<Trace>,
+}
+
+/// What is known of an item that has no verdict.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Extent {
+    /// The obligations that no run breaks first: a run that breaks an open one ends there.
+    pub proved: Vec<String>,
+    /// The others.
+    pub open: Vec<String>,
+    /// Every run was searched for faults, deadlocks and broken invariants up to this time, in
+    /// ticks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_until: Option<u64>,
+    /// The walks that were taken.
+    pub walks: u64,
+    /// Their steps, in all.
+    pub walked_steps: u64,
 }
 
 /// An item's last result, and what was edited after it.
@@ -205,6 +232,15 @@ impl ItemResult {
             .count();
         (count > 0 && self.drawn_states > 0)
             .then(|| format!("{count} of {} states never ran", self.drawn_states))
+    }
+
+    /// Such as `by abstraction`, unless the explicit search gave the verdict.
+    pub(crate) fn by_method(&self) -> Option<String> {
+        let is_usual = self
+            .methods
+            .iter()
+            .all(|method| method == "explicit search");
+        (!is_usual).then(|| format!("by {}", listed(&self.methods)))
     }
 
     /// Both the built-in engine and SPIN searched.

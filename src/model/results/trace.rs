@@ -21,6 +21,9 @@ pub struct Trace {
     pub cycle_start: Option<usize>,
     /// The state before the first step.
     pub initial: Snapshot,
+    /// Of a run too long to keep: the steps before `initial`. They were replayed too.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub omitted_steps: usize,
     /// The steps, in order.
     pub steps: Vec<Step>,
     /// The objects that cannot go on in the last state, for a deadlock or `stuck`.
@@ -30,6 +33,10 @@ pub struct Trace {
     /// step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault_at_start: Option<Fault>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Trace {

@@ -133,6 +133,8 @@ fn item(
         .iter()
         .map(|ticks| format!("Worst case: {ticks} ticks"))
         .collect();
+    notes.extend(item.by_method().map(|method| format!("Decided {method}.")));
+    notes.extend(item.extent.iter().flat_map(super::text::extent));
     notes.extend(
         item.vacuous
             .iter()

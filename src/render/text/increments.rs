@@ -31,8 +31,10 @@ fn row(item: &ItemResult, since: &Since) -> Vec<(Style, String)> {
         false => (DIM, format!("still {}", item.verdict)),
     };
     // A search that ends early has counted only some of the states.
-    let is_comparable =
-        since.verdict == Verdict::Holds && item.verdict != Verdict::Violated && since.states > 0;
+    let is_comparable = since.verdict == Verdict::Holds
+        && item.verdict != Verdict::Violated
+        && since.states > 0
+        && item.states > 0;
     let factor =
         is_comparable.then(|| format!(" (x{:.2})", item.states as f64 / since.states as f64));
     let states = format!(

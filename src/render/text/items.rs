@@ -6,9 +6,10 @@ use anstyle::Style;
 use indexmap::IndexMap;
 
 use super::{BAD, BOLD, DIM, DOUBTFUL, GOOD, grouped, printable, steps, styled, table};
-use crate::model::results::{ItemResult, Verdict};
+use crate::model::results::{Extent, ItemResult, Verdict};
 
 const MOST_NEVER_RAN: usize = 30;
+const MOST_OBLIGATIONS: usize = 12;
 
 /// Whose steps are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,7 @@ fn verdict(item: &ItemResult) -> String {
         (item.is_cross_checked() && item.verdict != Verdict::Inconclusive)
             .then_some(", by both engines"),
     );
+    text.extend(item.by_method().map(|method| format!(", {method}")));
     text += match (item.expect, item.verdict) {
         (Verdict::Violated, Verdict::Violated) => ", as expected",
         (Verdict::Violated, Verdict::Holds) => ", but should not",
@@ -65,7 +67,11 @@ pub fn items(results: &[ItemResult], traces: Traces) -> String {
         rows.push(vec![
             plain(item.name.clone()),
             (style(item), verdict(item)),
-            plain(grouped(item.states)),
+            plain(if item.states == 0 && item.by_method().is_some() {
+                String::new()
+            } else {
+                grouped(item.states)
+            }),
             plain(time),
             (DIM, item.reductions.join(", ")),
         ]);
@@ -136,6 +142,7 @@ fn details(out: &mut String, item: &ItemResult, traces: Traces, same_trace_as: O
         .cloned()
         .chain(place)
         .chain(vacuous)
+        .chain(item.extent.iter().flat_map(extent))
         .for_each(|line| _ = writeln!(out, "  {}", printable(&line)));
     match (trace, same_trace_as) {
         (Some(trace), _) if trace.steps.is_empty() => {
@@ -150,6 +157,40 @@ fn details(out: &mut String, item: &ItemResult, traces: Traces, same_trace_as: O
     item.advice.iter().for_each(|advice| {
         _ = writeln!(out, "  {} {}", styled(BOLD, "Advice:"), printable(advice))
     });
+}
+
+/// How far the methods came, in a few lines.
+pub fn extent(extent: &Extent) -> Vec<String> {
+    let Extent { proved, open, .. } = extent;
+    let mut lines = Vec::new();
+    if !proved.is_empty() {
+        lines.push(format!(
+            "{} of {} obligations are proved:",
+            proved.len(),
+            proved.len() + open.len()
+        ));
+        for (word, names) in [("open  ", open), ("proved", proved)] {
+            lines.extend(
+                names
+                    .iter()
+                    .take(MOST_OBLIGATIONS)
+                    .map(|name| format!("  {word}  {name}")),
+            );
+            let rest = names.len().saturating_sub(MOST_OBLIGATIONS);
+            lines.extend((rest > 0).then(|| format!("  {word}  {rest} more")));
+        }
+    }
+    lines.extend(extent.searched_until.map(|time| {
+        format!(
+            "Every run was searched up to t = {}, though not for cycles or stuck objects.",
+            grouped(time)
+        )
+    }));
+    lines.extend((extent.walks > 0).then(|| {
+        let [walks, steps] = [extent.walks, extent.walked_steps].map(grouped);
+        format!("{walks} walks, of {steps} steps in all, found nothing.")
+    }));
+    lines
 }
 
 /// What several items have in common is said once.

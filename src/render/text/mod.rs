@@ -12,8 +12,8 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 pub use diagnostics::diagnostics;
 pub use explain::explanations;
-pub(super) use items::evidence;
 pub use items::{Traces, items};
+pub(super) use items::{evidence, extent};
 pub use steps::steps;
 use unicode_width::UnicodeWidthStr;
 

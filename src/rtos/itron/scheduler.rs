@@ -14,7 +14,7 @@ use super::queues::Queue;
 use super::services::{Operation, SystemCall};
 use crate::model::KernelKind;
 use crate::model::results::Snapshot;
-use crate::program::{Builder, Expr, ProcId, Temp, Var};
+use crate::program::{Builder, Expr, ObjectFacts, ProcId, Temp, Var};
 use crate::rtos::scheduler::{Continuation, StateReader};
 use crate::rtos::{
     CallIndex, HandlerTimer, Limits, ObjectIndex, ObjectSetup, Request, Scheduler, TaskIndex,
@@ -257,8 +257,17 @@ impl Scheduler for ItronScheduler {
         all
     }
 
-    fn object_variables(&self, object: ObjectIndex) -> Vec<Var> {
-        vec![self.objects[object].count, self.objects[object].values]
+    fn standing(&self, task: TaskIndex) -> Vec<Var> {
+        let task = &self.tasks[task];
+        vec![task.rank, task.priority, task.base_priority]
+    }
+
+    fn object_variables(&self, object: ObjectIndex) -> ObjectFacts {
+        let object = &self.objects[object];
+        ObjectFacts {
+            count: object.count,
+            contents: vec![object.values, object.priorities],
+        }
     }
 
     fn describe(&self, state: &dyn StateReader, snapshot: &mut Snapshot) {

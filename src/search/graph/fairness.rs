@@ -1,7 +1,7 @@
 //! What a set of states and steps still lacks to be a fair, accepted cycle.
 
-use super::product::{Cycle, Product, ProductStep};
-use crate::search::{Fairness, Label};
+use super::product::{Product, ProductStep};
+use crate::search::{Cycle, Fairness, Label};
 
 #[derive(Clone)]
 pub struct Tally {

@@ -12,7 +12,7 @@ pub mod stuck;
 use std::ops::Range;
 
 use indexmap::IndexSet;
-pub use product::{Cycle, Goal, Product};
+pub use product::{Goal, Product};
 
 use super::budget::Budget;
 use super::store::Buffer;

@@ -12,19 +12,7 @@ use super::lasso::{Lasso, PathFinder};
 use super::{Facts, Graph};
 use crate::search::ltl::{Automaton, Edge};
 use crate::search::store::{Buffer, NOWHERE, prefetch};
-use crate::search::{Fairness, Label, Stop};
-
-/// How a run must end. Only for `Any` will it do to stay in a state.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Cycle {
-    Any,
-    /// With work, and no progress.
-    NonProgress,
-    /// With only pressing steps, from states in which this actor has none.
-    Timeless {
-        clock: usize,
-    },
-}
+use crate::search::{Cycle, Fairness, Label, Stop};
 
 /// A part of a lasso.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -22,6 +22,7 @@ fn limits(threads: usize) -> Limits<'static> {
         timeout: None,
         interrupted: &NEVER,
         progress: None,
+        await_turn: None,
     }
 }
 
@@ -362,28 +363,4 @@ fn a_chain_ends_at_its_first_finding() {
             }
         ]
     ));
-}
-
-#[test]
-fn random_walks_find_real_runs_or_stop() {
-    let mut random = fastrand::Rng::with_seed(5);
-    for seed in 0..12 {
-        let mut system = Listed::random(&mut random, 12, 3, true);
-        system.width = 1;
-        for query in safety_queries() {
-            let exists = naive::distances(&system, &system.initial)
-                .keys()
-                .any(|&n| naive::answers(&system, &query, n));
-            match random_walks(&system, &query, seed, &limits(1)).answer {
-                Answer::Found(finding) => {
-                    assert!(naive::answers(
-                        &system,
-                        &query,
-                        *naive::replay(&system, &finding.path).last().unwrap()
-                    ));
-                }
-                answer => assert!(matches!(answer, Answer::Stopped(_)) && !exists),
-            }
-        }
-    }
 }

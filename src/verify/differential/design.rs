@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicBool;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::engine::Engine;
 use crate::model::diagnostic::has_errors;
 use crate::model::results::{Element, ItemResult, Report, Verdict, Violation};
-use crate::search::Cluster;
 use crate::verify::project::{Item, Options, Project};
 use crate::verify::{Control, compile_items, verify};
 
@@ -149,7 +149,7 @@ impl fmt::Display for Design {
 
 impl ItemList {
     /// With these options before its own, and on one thread unless they say otherwise.
-    pub fn report(&self, options: &Value, cluster: Option<&Cluster>) -> Report {
+    pub fn report(&self, options: &Value, engine: Option<&(dyn Engine + Sync)>) -> Report {
         let defaults = serde_json::from_value(json!({"threads": 1, "max_memory": "1GiB"})).unwrap();
         let options = serde_json::from_value::<Options>(options.clone())
             .unwrap()
@@ -166,7 +166,7 @@ impl ItemList {
             &self.project,
             &items,
             Control {
-                engine: cluster.map(|cluster| cluster as _),
+                engine,
                 ..Control::new(&AtomicBool::new(false))
             },
         )

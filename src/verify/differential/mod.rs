@@ -5,6 +5,7 @@ mod configurations;
 mod design;
 mod engines;
 mod generate;
+mod methods;
 mod native;
 mod relations;
 mod shrink;
@@ -112,6 +113,23 @@ fn packed_states_are_those_of_the_plain_program() {
 #[test]
 fn native_code_agrees_with_the_interpreter() {
     compare(30, native::on_random_design);
+}
+
+#[test]
+fn the_symbolic_search_agrees_with_the_explicit_one() {
+    compare(60, methods::symbolic).assert_has(
+        "holds timelock deadlock stuck non-progress invariant unreachable ltl deadline".split(' '),
+    );
+}
+
+#[test]
+fn what_an_abstraction_proves_is_so() {
+    compare(40, methods::abstraction).assert_has(["holds", "unreachable", "open, and violated"]);
+}
+
+#[test]
+fn what_walks_find_is_there() {
+    compare(20, methods::walks).assert_has("stuck non-progress invariant ltl".split(' '));
 }
 
 #[test]

@@ -52,8 +52,14 @@ keywords! {
     /// What searches.
     #[schemars(rename = "Engine")]
     EngineChoice {
-        /// The built-in engine.
+        /// The built-in engine, with all its methods.
         Builtin,
+        /// Only its explicit search.
+        Explicit,
+        /// Only its symbolic search.
+        Symbolic,
+        /// Only its proofs by abstraction.
+        Abstraction,
         /// SPIN, on generated Promela.
         Spin,
         /// Both, which must agree.

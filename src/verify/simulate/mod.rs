@@ -73,10 +73,7 @@ impl<'l, 'm> DesignRun<'l, 'm> {
     }
 
     fn go_to(&mut self, steps: Vec<Taken>) {
-        let run = Run {
-            steps,
-            cycle_start: None,
-        };
+        let run = Run::new(steps, None);
         self.trace = if run.steps.is_empty() {
             Trace::default()
         } else {

@@ -160,6 +160,12 @@ impl Simulation for ScriptRun<'_> {
     }
 
     fn replay(&mut self, trace: &Trace) -> Result<(), String> {
+        if trace.omitted_steps > 0 {
+            let omitted = trace.omitted_steps;
+            return Err(format!(
+                "the trace lacks the first {omitted} steps of its run"
+            ));
+        }
         // Depth first: the saved steps that are done, the choices before the last, and that one.
         let mut pending = vec![(0, Vec::new(), None)];
         let mut most_done = 0;

@@ -94,15 +94,10 @@ impl Engine for Spin<'_, '_> {
                 }
             }
         };
-        let decision = Decision {
+        Ok(Decisions::of(vec![Decision::new(
             conclusion,
-            statistics: outcome.statistics,
-            follow_ups: Vec::new(),
-        };
-        Ok(Decisions {
-            each: vec![decision],
-            ..Decisions::default()
-        })
+            outcome.statistics,
+        )]))
     }
 }
 

@@ -191,7 +191,7 @@ impl Emitter<'_, '_> {
             Stmt::Call(procedure) => self.call(*procedure),
             Stmt::Step(label, body) => self.step(*label, body),
             Stmt::Abandon => self.leave_for(self.ways.abandon),
-            Stmt::Fault => self.leave_for(self.ways.fault),
+            Stmt::Fault(_) => self.leave_for(self.ways.fault),
             Stmt::Flag(flag) => self.add_flag(self.state.address, *flag),
             Stmt::Cover(position) => {
                 let one = self.b.ins().iconst(I8, 1);

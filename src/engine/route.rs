@@ -1,0 +1,160 @@
+//! For the methods that need a program's steps as they are: the program to work on, and the way
+//! back from a list of its states to a run of the original.
+
+use super::Problem;
+use super::exec::{Interpreter, Successor};
+use super::reduce::{Prepared, Reductions};
+use super::replay::{Run, Stepper, Taken, steps_from};
+use crate::program::Program;
+use crate::search::{Label, Query};
+
+/// A trace takes tens of kilobytes a step, so of a longer run only the end is kept.
+pub const LONGEST_WHOLE: usize = 1 << 16;
+const KEPT_OF_LONGER: usize = 10_000;
+
+/// The labels that have some bits set, and some clear.
+#[derive(Clone, Copy, Debug)]
+pub struct LabelPattern {
+    judged: u64,
+    set: u64,
+}
+
+impl LabelPattern {
+    pub const ANY: Self = Self { judged: 0, set: 0 };
+
+    pub fn with(self, flags: u64) -> Self {
+        Self {
+            judged: self.judged | flags,
+            set: self.set | flags,
+        }
+    }
+
+    pub fn without(self, flags: u64) -> Self {
+        Self {
+            judged: self.judged | flags,
+            set: self.set & !flags,
+        }
+    }
+
+    pub fn by(self, actor: usize) -> Self {
+        self.without(Label::ACTOR).with(actor as u64)
+    }
+
+    pub fn matches(self, label: Label) -> bool {
+        label.word & self.judged == self.set
+    }
+}
+
+/// One step of a route.
+#[derive(Clone, Debug)]
+pub struct Leg {
+    pub label: LabelPattern,
+    pub arrival: Arrival,
+}
+
+/// Which of the steps with a fitting label is meant.
+#[derive(Clone, Debug)]
+pub enum Arrival {
+    /// The state after it.
+    Cells(Vec<i64>),
+    /// Its position among all the successors.
+    Position(usize),
+    Fault,
+}
+
+/// As a `Run`, but not yet known to be one.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    pub legs: Vec<Leg>,
+    pub cycle_start: Option<usize>,
+}
+
+impl Route {
+    /// With the fault that the query seeks, if it seeks one.
+    pub fn ending_for(mut self, query: &Query) -> Self {
+        let label = match *query {
+            Query::Fault => LabelPattern::ANY.without(Label::UNFOLLOWED),
+            Query::FlaggedFault(flag) => LabelPattern::ANY.with(flag),
+            _ => return self,
+        };
+        self.legs.push(Leg {
+            label,
+            arrival: Arrival::Fault,
+        });
+        self
+    }
+}
+
+pub struct Subject<'p> {
+    /// With those of the reductions that only rewrite it.
+    pub program: Program,
+    pub reductions: Reductions,
+    /// `program` before them, where that is not the original.
+    retimed: Option<Program>,
+    original: &'p Program,
+}
+
+impl<'p> Subject<'p> {
+    pub fn as_given(problem: &Problem<'p>) -> Self {
+        Self::new(problem, None)
+    }
+
+    pub fn tick_by_tick(problem: &Problem<'p>) -> Self {
+        Self::new(problem, problem.program.tick_by_tick())
+    }
+
+    fn new(problem: &Problem<'p>, retimed: Option<Program>) -> Self {
+        let prepared = Prepared::new(
+            retimed.as_ref().unwrap_or(problem.program),
+            problem.reductions,
+        );
+        let (program, reductions) = prepared.into_rewritten();
+        Self {
+            program,
+            reductions,
+            retimed,
+            original: problem.program,
+        }
+    }
+
+    /// The original's run along the route, if there is one and it answers the query.
+    pub fn replay(&self, route: &Route, query: &Query) -> Option<Run> {
+        let steps = self.steps_along(route)?;
+        let mut stepper = Stepper::new(self.retimed.as_ref().unwrap_or(self.original));
+        let is_whole = steps.len() <= LONGEST_WHOLE || route.cycle_start.is_some();
+        let mut run = match is_whole || self.retimed.is_some() {
+            true => stepper.repeat_for(query, steps, route.cycle_start)?,
+            false => stepper.repeat_keeping(&steps, KEPT_OF_LONGER)?,
+        };
+        if self.retimed.is_some() {
+            stepper = Stepper::new(self.original);
+            run = stepper.with_ticks_joined(&run)?;
+        }
+        stepper.shows(&run, query).then_some(run)
+    }
+
+    /// Only their labels and choices are kept.
+    fn steps_along(&self, route: &Route) -> Option<Vec<Taken>> {
+        let mut interpreter = Interpreter::new(&self.program);
+        let mut steps = Vec::new();
+        let mut cells: Option<Vec<i64>> = None;
+        for leg in &route.legs {
+            let mut positions = 0..;
+            let fits = |successor: &Successor<'_>| {
+                let (position, is_fault) = (positions.next(), successor.label.has(Label::FAULT));
+                leg.label.matches(successor.label)
+                    && match &leg.arrival {
+                        Arrival::Cells(cells) => !is_fault && successor.cells == cells,
+                        Arrival::Position(own) => !is_fault && position == Some(*own),
+                        Arrival::Fault => is_fault,
+                    }
+            };
+            let mut step = steps_from(&mut interpreter, cells.as_deref(), fits)
+                .into_iter()
+                .next()?;
+            cells = Some(std::mem::take(&mut step.cells));
+            steps.push(step);
+        }
+        Some(steps)
+    }
+}
