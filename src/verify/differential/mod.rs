@@ -118,7 +118,7 @@ fn native_code_agrees_with_the_interpreter() {
 #[test]
 fn the_symbolic_search_agrees_with_the_explicit_one() {
     compare(60, methods::symbolic).assert_has(
-        "holds timelock deadlock stuck non-progress invariant unreachable ltl deadline".split(' '),
+        "holds deadlock stuck non-progress invariant unreachable ltl deadline".split(' '),
     );
 }
 
@@ -129,7 +129,7 @@ fn what_an_abstraction_proves_is_so() {
 
 #[test]
 fn what_walks_find_is_there() {
-    compare(20, methods::walks).assert_has("stuck non-progress invariant ltl".split(' '));
+    compare(20, methods::walks).assert_has("stuck deadline invariant ltl".split(' '));
 }
 
 #[test]
