@@ -14,7 +14,7 @@ use crate::engine::route::{Route, Subject};
 use crate::engine::{Conclusion, Decision, FollowUp, Obligation, Reason, Run};
 use crate::lang::Interval;
 use crate::program::{NoteIndex, VarIndex};
-use crate::search::{Label, Query, Statistics};
+use crate::search::{Query, Statistics};
 
 /// An item that has its verdict waits for the rest of its queries as long again as that took, and
 /// this much more.
@@ -164,7 +164,7 @@ impl<'p> Board<'p> {
     fn decisive(&self, sheet: &Sheet, chain: &Chain) -> Option<QueryId> {
         let mut are_all_absent = true;
         for &id in &chain.queries {
-            let is_limit = *self.queries[id] == Query::FlaggedFault(Label::UNFOLLOWED);
+            let is_limit = *self.queries[id] == Query::UNFOLLOWED;
             match sheet.answers[id].as_ref().map(|answer| &answer.finding) {
                 None => are_all_absent = false,
                 Some(Finding::Absent) => {}

@@ -98,8 +98,6 @@ pub struct ClockFacts {
     /// If one step may take several ticks: it takes one wherever this flag is raised. The first
     /// part lowers it.
     pub skips_unless: Option<TempIndex>,
-    /// Some task or handler has the processor.
-    pub is_busy: Expr,
     /// The design's ticks that one of the program's stands for.
     pub grain: i64,
     /// A step can make a time event due without a tick.

@@ -14,8 +14,6 @@ const MOST_HOPS: usize = 3;
 pub struct Landmarks {
     /// Sorted. They are a guide, and need not be complete.
     pub of: IndexVec<VarIndex, Vec<i64>>,
-    /// The constants that are stored in each variable. They need not be complete either.
-    pub stored: IndexVec<VarIndex, BTreeSet<i64>>,
     /// The variable picks an element of an array.
     pub is_index: IndexVec<VarIndex, bool>,
 }
@@ -24,7 +22,6 @@ struct Finder<'p> {
     /// What each temporary is set to.
     sources: IndexVec<TempIndex, Vec<&'p Expr>>,
     found: IndexVec<VarIndex, BTreeSet<i64>>,
-    stored: IndexVec<VarIndex, BTreeSet<i64>>,
     is_index: IndexVec<VarIndex, bool>,
 }
 
@@ -36,7 +33,6 @@ impl Landmarks {
         let mut finder = Finder {
             sources: index_vec![Vec::new(); program.temps.len()],
             found: index_vec![BTreeSet::new(); program.variables.len()],
-            stored: index_vec![BTreeSet::new(); program.variables.len()],
             is_index: index_vec![false; program.variables.len()],
         };
         let mut statements = Vec::new();
@@ -53,7 +49,6 @@ impl Landmarks {
         }
         Self {
             of: finder.found.into_iter().map(Vec::from_iter).collect(),
-            stored: finder.stored,
             is_index: finder.is_index,
         }
     }
@@ -90,11 +85,6 @@ impl Finder<'_> {
         }
     }
 
-    fn constants(&self, expr: &Expr) -> Vec<i64> {
-        let terms = self.terms(expr, 0).into_iter();
-        terms.filter_map(|(base, value)| base.is_none().then_some(value)).collect()
-    }
-
     fn tested(&mut self, expr: &Expr, against: impl IntoIterator<Item = i64> + Clone) {
         for (variable, offset) in self.terms(expr, 0) {
             if let Some(variable) = variable {
@@ -106,8 +96,9 @@ impl Finder<'_> {
 
     fn compared(&mut self, left: &Expr, right: &Expr) {
         for (one, other) in [(left, right), (right, left)] {
-            self.tested(one, self.constants(other));
-;
+            let terms = self.terms(other, 0).into_iter();
+            let constants = terms.filter_map(|(base, value)| base.is_none().then_some(value));
+            self.tested(one, constants.collect::<Vec<_>>());
         }
     }
 
@@ -123,11 +114,7 @@ impl Finder<'_> {
         match stmt {
             Stmt::If(condition, ..) | Stmt::While(condition, _) => self.tested(condition, [0]),
             Stmt::Switch(value, cases, _) => self.tested(value, cases.iter().map(|&(key, _)| key)),
-            Stmt::Store(variable, index, value) => {
-                self.indexes(index);
-                let constants = self.constants(value);
-                self.stored[*variable].extend(constants);
-            }
+            Stmt::Store(_, index, _) => self.indexes(index),
             _ => {}
         }
         stmt.expressions()

@@ -73,6 +73,9 @@ pub enum Cycle {
 }
 
 impl Query {
+    /// A step at which a limit of ours ends the run.
+    pub const UNFOLLOWED: Self = Self::FlaggedFault(Label::UNFOLLOWED);
+
     /// For a query about whole runs: what such a run satisfies, and how it must end.
     pub fn as_cycle(&self) -> Option<(Formula, Fairness, Cycle)> {
         Some(match self {

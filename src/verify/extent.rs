@@ -15,15 +15,20 @@ pub fn of(lowered: &Lowered<'_>, obligation: &Obligation, account: &Account) -> 
         walked_steps: account.walked_steps,
         ..Extent::default()
     };
+    // Past a step that is not followed, nothing is known of any obligation.
+    let is_followed = account.absent.contains(&Query::UNFOLLOWED);
     let mut obligations: Vec<(String, bool)> = Vec::new();
     for query in &obligation.queries {
-        let is_absent = account.absent.contains(query);
+        let is_absent = is_followed && account.absent.contains(query);
         if *query == Query::Fault && !account.faults.is_empty() {
             let named = account
                 .faults
                 .iter()
                 .filter_map(|(&(note, actor), &is_proved)| {
-                    Some((fault(lowered, note, actor)?, is_proved || is_absent))
+                    Some((
+                        fault(lowered, note, actor)?,
+                        is_followed && is_proved || is_absent,
+                    ))
                 });
             obligations.extend(named);
         } else {

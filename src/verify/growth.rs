@@ -147,7 +147,8 @@ pub fn advice(lowered: &Lowered<'_>, stored: &[Vec<i64>], account: &Account) -> 
     if design.has_clock() && !inputs.is_empty() {
         advice.push(format!(
             "{} may fire at any tick, so each timer that this starts takes every phase against \
-             all others. An item whose `classes` leave an input out is far smaller.",
+             all others. If the hardware bounds its rate, give it a `min_interval`: a proof may \
+             need that.",
             listed(inputs)
         ));
     }

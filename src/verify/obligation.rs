@@ -11,8 +11,6 @@ use crate::search::{Label, Query};
 /// Each costs a search of the product, so a long formula is tested only in its outer parts.
 const MOST_PROBES: usize = 24;
 
-const UNFOLLOWED: Query = Query::FlaggedFault(Label::UNFOLLOWED);
-
 /// What an obligation's answers will mean for its item.
 pub struct Claim {
     /// One for each of the obligation's.
@@ -91,7 +89,7 @@ impl QueryBuilder<'_> {
                 timelock => omits_timelock = timelock.is_some(),
             }
         }
-        queries.push(UNFOLLOWED);
+        queries.push(Query::UNFOLLOWED);
 
         let checks = self.vacuity_checks();
         let omits_vacuity = checks.iter().any(|(query, _)| !engine.can_decide(query));

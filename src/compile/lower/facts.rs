@@ -78,7 +78,6 @@ impl Design<'_> {
             visible_propositions: propositions.all_at_rest,
             clock: self.clock.as_ref().map(|clock| ClockFacts {
                 skips_unless: clock.skips_unless(),
-                is_busy: self.is_busy(),
                 grain: self.grain,
                 has_timers_of_no_length: has_timers_of_no_length(self.machine),
             }),

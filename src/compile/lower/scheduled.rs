@@ -44,10 +44,6 @@ impl<'m> Design<'m> {
             .select(self.kernel_index.tasks.len(), self.kernel.running())
     }
 
-    pub(super) fn is_busy(&self) -> Expr {
-        self.is_serving_from(0).or(!self.kernel.is_idle())
-    }
-
     /// `running` is the value of `task_with_processor`.
     pub(super) fn has_processor(&self, me: &Object<'m>, running: &Expr) -> Expr {
         match (me.task, me.class.handler()) {

@@ -22,6 +22,7 @@ const ROUND: Round = Round {
     reach: 0,
     effort: 1 << 20,
 };
+const STEPS_BETWEEN_LOOKS: u32 = if cfg!(test) { 2 } else { 32 };
 const SHORTEST_LAP: u32 = if cfg!(test) { 16 } else { 1024 };
 
 /// Proves that states are traps, and remembers where that has failed.
@@ -151,9 +152,17 @@ impl Hunter<'_> {
             holding.map(|&(actor, _)| actor).collect::<Vec<_>>()
         };
         let path = self.retrace(entry, walk)?;
-        let path = shorten(&mut self.walker, path, &mut |walker| {
-            !trapped(&walker.state).is_empty()
+        // No run leaves a trap, so it is enough to look now and then, and at last for the way in.
+        let mut calls = 0_u32;
+        let mut path = shorten(&mut self.walker, path, &mut |walker| {
+            calls = calls.wrapping_add(1);
+            calls.is_multiple_of(STEPS_BETWEEN_LOOKS) && !trapped(&walker.state).is_empty()
         });
+        let free = path
+            .states
+            .partition_point(|state| trapped(state).is_empty());
+        path.states.truncate(free + 1);
+        path.labels.truncate(free);
         let stuck = trapped(path.states.last().expect("a path has a state"));
         self.post(id, query, &path, stuck);
         Ok(())
@@ -168,10 +177,11 @@ impl Hunter<'_> {
     ) -> Result<(), Stop> {
         let room = self.outing.room.load(std::sync::atomic::Ordering::Relaxed);
         let longest = room / 8 / (64 + 8 * self.walker.width as u64);
-        if self.archive.entries[entry].depth + u64::from(walk.steps) > LONGEST_WHOLE as u64 {
+        let stem = self.archive.entries[entry].depth + u64::from(walk.steps);
+        let Some(rest) = (LONGEST_WHOLE as u64).checked_sub(stem) else {
             return Ok(());
-        }
-        let longest = longest.min(LONGEST_WHOLE as u64);
+        };
+        let longest = longest.min(rest);
         let longer = self.random.u32(1..).trailing_zeros().min(12);
         let lap = self.any_walk(u64::from(SHORTEST_LAP << longer).min(longest) as u32);
         let mut states = HashSet::default();

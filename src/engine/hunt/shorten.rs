@@ -144,12 +144,15 @@ impl Shortener<'_, '_> {
         loop {
             let before = self.best.cost();
             self.cut_beginning()?;
-            self.cut_kinds()?;
-            self.cut_waits()?;
-            let mut length = self.best.script.len().next_power_of_two();
-            while length > 0 {
-                self.cut_departures(length)?;
-                length /= 2;
+            // Coarse cuts of every sort come before fine ones, since the work may run out.
+            let mut stretches = 1;
+            while stretches <= 2 * self.best.script.len() {
+                self.cut_kinds(stretches)?;
+                self.cut_departures(self.best.script.len().div_ceil(2 * stretches).max(1))?;
+                if self.best.script.len() <= 8 * stretches {
+                    self.cut_waits()?;
+                }
+                stretches *= 2;
             }
             if self.best.cost() == before {
                 return Ok(());
@@ -169,49 +172,49 @@ impl Shortener<'_, '_> {
         Ok(())
     }
 
-    /// Tries to do without all the departures to one step, the commonest first, and else without
-    /// all but the first and the last few.
-    fn cut_kinds(&mut self) -> Result<(), Stop> {
+    /// Tries to do without the departures to one step, the commonest step first, in so many
+    /// stretches. The others keep their times.
+    fn cut_kinds(&mut self, stretches: usize) -> Result<(), Stop> {
         let mut counts = IndexMap::<u32, usize>::new();
         for departure in &self.best.script {
             *counts.entry(departure.choice.step).or_default() += 1;
         }
         counts.sort_by(|_, a, _, b| b.cmp(a));
-        for (step, count) in counts {
-            let spared = std::iter::successors(Some(0), |spared| Some(2 * spared + 1));
-            for spared in spared.take_while(|spared| 2 * spared < count) {
+        for (step, count) in counts
+            .into_iter()
+            .filter(|&(_, count)| 2 * count > stretches)
+        {
+            let length = count.div_ceil(stretches);
+            // From the end, so that a cut leaves the positions of the others.
+            for start in (0..count).step_by(length).rev() {
                 let (mut met, mut ticks) = (0, 0);
                 let mut script = self.best.script.clone();
                 script.retain_mut(|departure| {
-                    met += usize::from(departure.choice.step == step);
                     let is_cut =
-                        departure.choice.step == step && met > spared && met + spared <= count;
-                    departure.ticks += std::mem::take(&mut ticks);
+                        departure.choice.step == step && (start..start + length).contains(&met);
+                    met += usize::from(departure.choice.step == step);
+                    departure.ticks += ticks;
                     ticks = if is_cut { departure.ticks } else { 0 };
                     !is_cut
                 });
-                if self.try_script(&script)? {
-                    break;
+                if script.len() < self.best.script.len() {
+                    self.try_script(&script)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Tries to do without each stretch of so many departures: with its time, and else without.
+    /// Tries to do without each stretch of so many departures, and without its time.
     fn cut_departures(&mut self, length: usize) -> Result<(), Stop> {
         let mut start = 0;
         while start < self.best.script.len() {
             let mut script = self.best.script.clone();
             let cut = script.drain(start..(start + length).min(script.len()));
             let ticks: u64 = cut.map(|departure| departure.ticks).sum();
+            let kept = IndexSet::from([0, ticks % ROUND_NUMBERS[1]]);
             let mut is_better = false;
-            let rests = ROUND_NUMBERS
-                .into_iter()
-                .rev()
-                .step_by(3)
-                .map(|round| ticks % round);
-            for kept in IndexSet::<u64>::from_iter(rests.chain([ticks])) {
+            for kept in kept {
                 let mut script = script.clone();
                 script
                     .get_mut(start)

@@ -10,16 +10,18 @@ use crate::engine::board::{Answered, Guide, Method};
 use crate::engine::symbolic::Bench;
 use crate::search::{Query, Statistics, Stop, Watch};
 
-/// The logarithms of `Round::effort`. The first is about a second.
+/// The logarithms of `Round::effort`. The second is about a second.
 const EFFORTS: &[u32] = if cfg!(test) {
     &[12, 18]
 } else {
-    &[22, 24, 26, 28, 30, 32]
+    &[18, 22, 24, 26, 28, 30, 32]
 };
+/// With less, the other hazards would wait behind a view that cannot be finished.
+const EFFORT_FOR_LONG_REACH: u64 = if cfg!(test) { 0 } else { 1 << 24 };
 const REACHES: &[u64] = if cfg!(test) {
     &[0, 1, u64::MAX]
 } else {
-    &[0, 12, 64, 512, u64::MAX]
+    &[0, 12, 128, 1024, u64::MAX]
 };
 
 /// How it stands with one hazard.
@@ -51,9 +53,14 @@ pub fn prove(bench: Bench<'_>) -> Result<(), Stop> {
         bench,
         entries: Vec::new(),
     };
+    agenda.prover.close_domains()?;
     for effort in EFFORTS.iter().map(|logarithm| 1 << logarithm) {
-        agenda.prover.close_domains(Round { reach: 0, effort })?;
-        for (id, query) in board.each_wanted() {
+        // What is proved counts only once every run is known to be followed, so that comes first.
+        let unfollowed = board
+            .wanted()
+            .into_iter()
+            .filter(|(_, query)| **query == Query::UNFOLLOWED);
+        for (id, query) in unfollowed.chain(board.each_wanted()) {
             if agenda.rules_out(query, effort)? {
                 let statistics = Statistics {
                     bytes: d.peak_bytes(),
@@ -96,6 +103,16 @@ impl<'a> Agenda<'a> {
 
     fn has_no_fault(&mut self, query: &Query, effort: u64) -> Result<bool, Stop> {
         let is_sought = |label| query.fault_among([label].into_iter()).is_some();
+        if self
+            .bench
+            .survey
+            .faults_at_start
+            .iter()
+            .copied()
+            .any(is_sought)
+        {
+            return Ok(false);
+        }
         let coarse = self.prover.blurred(&Default::default())?;
         let faults = coarse
             .space
@@ -110,13 +127,7 @@ impl<'a> Agenda<'a> {
         for &site in &sites {
             board.account().faults.entry(site).or_default();
         }
-        let mut is_absent = !self
-            .bench
-            .survey
-            .faults_at_start
-            .iter()
-            .copied()
-            .any(is_sought);
+        let mut is_absent = true;
         for (note, actor) in sites {
             let is_proved = self.is_safe(Hazard::Fault(note, actor), effort)?;
             board.account().faults.insert((note, actor), is_proved);
@@ -141,7 +152,7 @@ impl<'a> Agenda<'a> {
         for (level, &reach) in REACHES.iter().enumerate().skip(entry.too_blunt) {
             // Sharper timers can spare so many parts that the view is smaller, so one more is
             // tried.
-            if level > entry.too_blunt + 1 {
+            if level > entry.too_blunt + 1 || level > 1 && effort < EFFORT_FOR_LONG_REACH {
                 break;
             }
             let attempt = self.prover.attempt(hazard, None, Round { reach, effort })?;

@@ -34,6 +34,10 @@ const FEWEST_LONG: u64 = if cfg!(test) { 3 } else { 13 };
 const MOST_KEPT: usize = 16;
 /// A domain grows so often before a proof is sought that it need not.
 const FREE_GROWTHS: u32 = 4;
+const FOR_ESCAPES: Round = Round {
+    reach: 0,
+    effort: if cfg!(test) { 1 << 12 } else { 1 << 22 },
+};
 
 pub struct Prover<'p> {
     d: &'p Diagrams<'p>,
@@ -159,7 +163,7 @@ impl<'p> Prover<'p> {
     }
 
     /// Grows the domains until it is proved that no reachable step leaves them.
-    fn close_domains(&mut self, round: Round) -> Result<(), Stop> {
+    fn close_domains(&mut self) -> Result<(), Stop> {
         while !self.is_closed {
             let coarse = self.blurred(&Sharpness::new())?;
             let escaping = coarse.space.escaping(&coarse.invariant);
@@ -178,7 +182,7 @@ impl<'p> Prover<'p> {
             if growing.is_empty() {
                 for &variable in escaping.keys() {
                     if !matches!(
-                        self.attempt(Hazard::Escape(variable), None, round)?,
+                        self.attempt(Hazard::Escape(variable), None, FOR_ESCAPES)?,
                         Attempt::Proved(..)
                     ) {
                         growing.insert(variable);
@@ -202,7 +206,7 @@ impl<'p> Prover<'p> {
         watch: Watch,
         round: Round,
     ) -> Result<Option<Trap<'p>>, Stop> {
-        self.close_domains(round)?;
+        self.close_domains()?;
         Ok(
             match self.attempt(Hazard::Meeting(watch), Some(cells), round)? {
                 Attempt::Proved(abstraction, states) => Some(Trap {

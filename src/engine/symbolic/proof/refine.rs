@@ -21,6 +21,10 @@ use crate::search::Stop;
 /// One refinement may take as much work as so many views.
 const MOST_VIEWS: u64 = if cfg!(test) { 64 } else { 3 };
 
+/// Where a count is hurried and no part is to blame, parts are added so often on a guess. After
+/// that the reach is taken to be too short.
+const MOST_GUESSES: usize = 1;
+
 /// How hard to try.
 #[derive(Clone, Copy, Debug)]
 pub struct Round {
@@ -62,22 +66,9 @@ enum Outcome<'p> {
 
 impl<'p> Refinement<'_, 'p> {
     pub fn run(&self) -> Result<Attempt, Stop> {
-        let parts = &self.prover.survey.parts;
-        let first = self.run_from(Abstraction::default())?;
-        if !matches!(first, Attempt::TooLarge(_)) {
-            return Ok(first);
-        }
-        // A hidden actor may do anything, so a view with all of them can be the smaller.
-        let is_control = |&part: &PartId| matches!(parts.all[part].role, Role::Core | Role::Count);
-        self.run_from(Abstraction {
-            shown: parts.all.indices().filter(is_control).collect(),
-            ..Abstraction::default()
-        })
-    }
-
-    fn run_from(&self, mut abstraction: Abstraction) -> Result<Attempt, Stop> {
+        let mut abstraction = Abstraction::default();
         // The longest that a smaller view went before it met the hazard.
-        let (mut deepest, mut is_thinned) = (0, false);
+        let (mut deepest, mut is_thinned, mut guesses) = (0, false, 0);
         let last_work = self.prover.d.work() + MOST_VIEWS * self.round.effort;
         while self.prover.d.work() < last_work {
             let (outcome, searched) = self.search(&abstraction)?;
@@ -85,7 +76,7 @@ impl<'p> Refinement<'_, 'p> {
                 Outcome::Safe(reached) => return Ok(Attempt::Proved(abstraction, reached)),
                 Outcome::Met(path) => {
                     deepest = deepest.max(searched);
-                    if !self.refine(&mut abstraction, &path)? {
+                    if !self.refine(&mut abstraction, &path, &mut guesses)? {
                         return Ok(Attempt::Met(abstraction, path.waypoints));
                     }
                 }
@@ -106,10 +97,24 @@ impl<'p> Refinement<'_, 'p> {
         &self,
         abstraction: &mut Abstraction,
         path: &Counterexample<'_>,
+        guesses: &mut usize,
     ) -> Result<bool, Stop> {
-        let counts = self.blunt_counts(abstraction, path);
+        let mut counts = self.merged_counts(abstraction, path);
+        let is_hurried = counts
+            .iter()
+            .any(|&(liberty, ..)| liberty > Liberty::Passes);
+        counts.retain(|&(_, variable, reach)| {
+            reach > abstraction.sharpness.get(&variable).copied().unwrap_or(0)
+        });
         let greatest = counts.into_iter().max_by_key(|&(liberty, ..)| liberty);
-        if greatest.is_none_or(|(liberty, ..)| liberty == Liberty::Passes) {
+        let is_blamed = path
+            .involved
+            .iter()
+            .any(|part| !abstraction.shown.contains(part));
+        *guesses += usize::from(!is_blamed && is_hurried);
+        if *guesses <= MOST_GUESSES
+            && greatest.is_none_or(|(liberty, ..)| liberty == Liberty::Passes)
+        {
             let parts = self.parts_to_show(abstraction, path)?;
             if !parts.is_empty() {
                 abstraction.shown.extend(parts);
@@ -122,9 +127,9 @@ impl<'p> Refinement<'_, 'p> {
         Ok(greatest.is_some())
     }
 
-    /// The shown variables that this round can sharpen, each with the liberty that the path takes
-    /// with it and the reach to give it.
-    fn blunt_counts(
+    /// The shown variables that have merged values on the path, each with the liberty that the path
+    /// takes with it and the reach to give it.
+    fn merged_counts(
         &self,
         abstraction: &Abstraction,
         path: &Counterexample<'_>,
@@ -137,12 +142,11 @@ impl<'p> Refinement<'_, 'p> {
                 .filter(|part| abstraction.shown.contains(part))?;
             let liberty = path.liberty(cell, parts.all[part].role == Role::Core)?;
             // No reach short of the whole range makes a timer end in time.
-            let known = abstraction.sharpness.get(&variable).copied().unwrap_or(0);
             let reach = match liberty {
                 Liberty::Lingers if self.round.reach > 0 => u64::MAX,
                 _ => self.round.reach,
             };
-            (reach > known).then_some((liberty, variable, reach))
+            Some((liberty, variable, reach))
         };
         coding.cells().filter_map(of_cell).collect()
     }
