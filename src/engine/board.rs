@@ -16,9 +16,9 @@ use crate::lang::Interval;
 use crate::program::{NoteIndex, VarIndex};
 use crate::search::{Query, Statistics};
 
-/// An item that has its verdict waits for the rest of its queries as long again as that took, and
-/// this much more.
-const GRACE: Duration = Duration::from_secs(if cfg!(test) { 600 } else { 3 });
+/// An item that has its verdict waits this long for the rest of its queries. One that holds waits
+/// also as long again as that took.
+const GRACE: Duration = Duration::from_secs(if cfg!(test) { 600 } else { 4 });
 
 define_index_type! {
     pub struct QueryId = u32;
@@ -80,6 +80,15 @@ struct Answer {
     at: Duration,
 }
 
+impl Answer {
+    fn end_of_grace(&self) -> Duration {
+        match self.finding {
+            Finding::Absent => 2 * self.at + GRACE,
+            Finding::Found { .. } | Finding::NotReplayed => self.at + GRACE,
+        }
+    }
+}
+
 /// How far the methods came, for the items that none decided.
 #[derive(Clone, Debug, Default)]
 pub struct Account {
@@ -89,6 +98,8 @@ pub struct Account {
     pub faults: BTreeMap<(NoteIndex, usize), bool>,
     /// Every run was searched until the program's clock had ticked so often.
     pub searched_ticks: Option<u64>,
+    /// The walks have found a run, and are making it short.
+    pub is_shortening: bool,
     pub walks: u64,
     pub walked_steps: u64,
     /// The cells of some states that the walks came through.
@@ -198,7 +209,7 @@ impl<'p> Board<'p> {
                 .and_then(|id| sheet.answers[id].as_ref())
             {
                 None => urgent.extend(before_finding),
-                Some(answer) if self.started.elapsed() > 2 * answer.at + GRACE => {}
+                Some(answer) if self.started.elapsed() > answer.end_of_grace() => {}
                 Some(answer) if matches!(answer.finding, Finding::Absent) => {
                     later.extend(&chain.follow_ups)
                 }

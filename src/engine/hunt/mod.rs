@@ -203,7 +203,7 @@ impl<'h> Hunter<'h> {
         })?;
         if let Some(&(id, query)) = found {
             let path = self.retrace(entry, Walk { steps, ..walk })?;
-            let path = shorten(&mut self.walker, path, &mut |walker| walker.answers(query));
+            let path = self.shorten(path, &mut |walker| walker.answers(query));
             self.post(id, query, &path, Vec::new());
         }
         Ok(steps)
@@ -228,6 +228,12 @@ impl<'h> Hunter<'h> {
     fn retrace(&mut self, entry: usize, last: Walk) -> Result<Path, Stop> {
         let walks = [self.archive.walks_to(entry), vec![last]].concat();
         self.walker.retrace(&walks)
+    }
+
+    /// The answer is to be posted next.
+    fn shorten(&mut self, path: Path, is_goal: &mut dyn FnMut(&mut Walker<'h>) -> bool) -> Path {
+        self.outing.board.account().is_shortening = true;
+        shorten(&mut self.walker, path, is_goal)
     }
 
     fn route(&mut self, path: &Path) -> Route {
@@ -257,5 +263,6 @@ impl<'h> Hunter<'h> {
             Some((route, stuck)),
             Answered::new(Method::Walks, subject, statistics),
         );
+        board.account().is_shortening = false;
     }
 }

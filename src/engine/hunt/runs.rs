@@ -5,7 +5,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::Hunter;
 use super::confined::Confined;
-use super::shorten::shorten;
 use super::walker::{Walk, Walker};
 use crate::engine::board::QueryId;
 use crate::engine::route::LONGEST_WHOLE;
@@ -154,7 +153,7 @@ impl Hunter<'_> {
         let path = self.retrace(entry, walk)?;
         // No run leaves a trap, so it is enough to look now and then, and at last for the way in.
         let mut calls = 0_u32;
-        let mut path = shorten(&mut self.walker, path, &mut |walker| {
+        let mut path = self.shorten(path, &mut |walker| {
             calls = calls.wrapping_add(1);
             calls.is_multiple_of(STEPS_BETWEEN_LOOKS) && !trapped(&walker.state).is_empty()
         });

@@ -23,7 +23,7 @@ const ROUND_NUMBERS: [u64; 7] = [1000, 100, 20, 10, 4, 2, 1];
 /// A step that is not the plainest.
 #[derive(Clone, Copy)]
 struct Departure {
-    /// The clock's steps since the departure before it,
+    /// The clock's steps from the departure before it on,
     ticks: u64,
     /// and the plain steps after the last of those.
     steps: u64,
@@ -123,7 +123,8 @@ impl Scribe {
     fn note(&mut self, walker: &Walker<'_>, taken: (usize, Label, Choice)) {
         let (position, label, choice) = taken;
         self.tail += 1;
-        if plainest(walker).is_some_and(|(plain, ..)| plain != position) {
+        let departs = plainest(walker).is_some_and(|(plain, ..)| plain != position);
+        if departs {
             let [ticks, steps] = [&mut self.ticks, &mut self.steps].map(std::mem::take);
             self.script.push(Departure {
                 ticks,
@@ -131,9 +132,10 @@ impl Scribe {
                 choice,
             });
             self.tail = 0;
-        } else if label.actor() == walker.executable.program.clock_actor() {
+        }
+        if label.actor() == walker.executable.program.clock_actor() {
             (self.ticks, self.steps) = (self.ticks + 1, 0);
-        } else {
+        } else if !departs {
             self.steps += 1;
         }
     }
@@ -288,12 +290,10 @@ impl Shortener<'_, '_> {
                     next = departure;
                 }
             }
-            if next.0 == plain.0 {
-                (ticks, steps) = if is_tick {
-                    (ticks + 1, 0)
-                } else {
-                    (ticks, steps + 1)
-                };
+            if next.1.actor() == clock {
+                (ticks, steps) = (ticks + 1, 0);
+            } else if next.0 == plain.0 {
+                steps += 1;
             }
             scribe.note(walker, next);
             walker.take(next.0)?;

@@ -243,6 +243,7 @@ impl<'r> Race<'r> {
             Method::Explicit => 0.0,
             Method::Symbolic => 1.0,
             Method::Abstraction => 2.0,
+            Method::Walks if self.board.account().is_shortening => 1000.0,
             Method::Walks if elapsed < WALKS_FIRST => 2.0,
             Method::Walks => 0.5,
         };
@@ -251,7 +252,7 @@ impl<'r> Race<'r> {
             (claim.cores, claim.weight) = match method {
                 // Among many cores, the others are no burden.
                 Method::Explicit if cores > 2 * self.seats.len() => (cores - self.seats.len(), 1.0),
-                Method::Explicit => (cores, others.max(1.0)),
+                Method::Explicit => (cores, others.clamp(1.0, 5.0)),
                 _ => (1, weight(*method)),
             };
         }

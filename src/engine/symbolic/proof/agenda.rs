@@ -17,7 +17,7 @@ const EFFORTS: &[u32] = if cfg!(test) {
     &[18, 22, 24, 26, 28, 30, 32]
 };
 /// With less, the other hazards would wait behind a view that cannot be finished.
-const EFFORT_FOR_LONG_REACH: u64 = if cfg!(test) { 0 } else { 1 << 24 };
+const EFFORT_FOR_LONG_REACH: u64 = if cfg!(test) { 1 << 12 } else { 1 << 24 };
 const REACHES: &[u64] = if cfg!(test) {
     &[0, 1, u64::MAX]
 } else {
