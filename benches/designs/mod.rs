@@ -50,6 +50,7 @@ pub fn check(model: &Path, flags: &str) -> Fallible<(Vec<Value>, f64)> {
         .args(["--json", "--fresh"])
         .output()?;
     let seconds = started.elapsed().as_secs_f64();
-    let mut report: Value = serde_json::from_slice(&output.stdout)?;
+    let mut report: Value = serde_json::from_slice(&output.stdout)
+        .map_err(|_| format!("{flags}: {}", String::from_utf8_lossy(&output.stderr)))?;
     Ok((serde_json::from_value(report["items"].take())?, seconds))
 }

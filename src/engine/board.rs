@@ -98,6 +98,8 @@ pub struct Account {
     pub faults: BTreeMap<(NoteIndex, usize), bool>,
     /// Every run was searched until the program's clock had ticked so often.
     pub searched_ticks: Option<u64>,
+    /// No limit was given, and the methods that need never end were stopped all the same.
+    pub is_out_of_patience: bool,
     /// The walks have found a run, and are making it short.
     pub is_shortening: bool,
     pub walks: u64,

@@ -152,5 +152,9 @@ pub fn advice(lowered: &Lowered<'_>, stored: &[Vec<i64>], account: &Account) -> 
             listed(inputs)
         ));
     }
+    advice.extend(account.is_out_of_patience.then(|| {
+        "The proofs and the walks were stopped early. A `timeout` lets them go on until then."
+            .to_owned()
+    }));
     advice
 }

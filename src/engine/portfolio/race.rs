@@ -62,6 +62,17 @@ struct Runner<'s> {
     claim: Claim<'s>,
 }
 
+/// Ends all methods when it is dropped. Else a panic in a caller's callback would wait for them.
+struct Dismissal<'d, 'r>(&'d Race<'r>);
+
+impl Drop for Dismissal<'_, '_> {
+    fn drop(&mut self) {
+        self.0.ends_explicit.store(true, Relaxed);
+        self.0.ends_others.store(true, Relaxed);
+        self.0.seats.iter().for_each(|seat| seat.allow(true));
+    }
+}
+
 impl<'r> Race<'r> {
     pub fn new(portfolio: &'r Portfolio, problem: &'r Problem<'r>, limits: &'r Limits<'r>) -> Self {
         let is_shared = limits.max_memory >= LEAST_SHARED && portfolio.methods.len() > 1;
@@ -86,11 +97,10 @@ impl<'r> Race<'r> {
         let survey = OnceLock::new();
         let (ended_by, endings) = std::thread::scope(|scope| {
             let mut threads = Vec::new();
+            let dismissal = Dismissal(&self);
             let ended_by =
                 self.conduct(|position| threads.push(self.start(scope, position, &survey)));
-            self.ends_explicit.store(true, Relaxed);
-            self.ends_others.store(true, Relaxed);
-            self.seats.iter().for_each(|seat| seat.allow(true));
+            drop(dismissal);
             let join = |thread: ScopedJoinHandle<'_, Ending>| {
                 thread
                     .join()
@@ -213,6 +223,8 @@ impl<'r> Race<'r> {
             {
                 self.ends_others.store(true, Relaxed);
             }
+            self.board.account().is_out_of_patience |=
+                !is_alone && patience.is_some_and(|end| elapsed >= end);
             if runners.is_empty() {
                 return None;
             }

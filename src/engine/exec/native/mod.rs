@@ -11,7 +11,7 @@ use cranelift_codegen::ir::AbiParam;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
-use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
 use plan::{Plan, Unit};
 
@@ -30,6 +30,10 @@ type Proposition = unsafe extern "C" fn(usize, *const u64, usize) -> u64;
 const LAST_RECORD: usize = 0;
 const CHOICES: usize = 1;
 const FIRST_TEMP: usize = 2;
+
+/// A call reaches only so far, and another thread may map gigabytes between two functions. So all
+/// code lies in one stretch of addresses, which takes memory only where it is used.
+const MOST_CODE_BYTES: usize = 1 << 27;
 
 pub struct Native {
     module: Option<JITModule>,
@@ -100,10 +104,10 @@ impl Native {
         if isa.pointer_type() != I64 {
             return None;
         }
-        let module = JITModule::new(JITBuilder::with_isa(
-            isa,
-            cranelift_module::default_libcall_names(),
-        ));
+        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        let arena = ArenaMemoryProvider::new_with_size(MOST_CODE_BYTES).ok()?;
+        builder.memory_provider(Box::new(arena));
+        let module = JITModule::new(builder);
         let width = layout.width();
         let scratch_words = scratch_words(program);
         let mut native = Self {
