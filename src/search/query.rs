@@ -110,15 +110,18 @@ impl Query {
         matches!(self, Self::Fault | Self::FlaggedFault(_))
     }
 
+    /// Whether the step is the fault sought.
+    pub fn is_answered_by(&self, step: Label) -> bool {
+        match *self {
+            Self::Fault => step.has(Label::FAULT) && !step.has(Label::UNFOLLOWED),
+            Self::FlaggedFault(flag) => step.has(Label::FAULT) && step.has(flag),
+            _ => false,
+        }
+    }
+
     /// The first of the steps that is the fault sought.
     pub fn fault_among(&self, mut steps: impl Iterator<Item = Label>) -> Option<Label> {
-        match *self {
-            Self::Fault => {
-                steps.find(|step| step.has(Label::FAULT) && !step.has(Label::UNFOLLOWED))
-            }
-            Self::FlaggedFault(flag) => steps.find(|step| step.has(Label::FAULT) && step.has(flag)),
-            _ => None,
-        }
+        steps.find(|&step| self.is_answered_by(step))
     }
 }
 

@@ -5,7 +5,7 @@ use super::coding::{CHOICES, Coding};
 use super::cycles::find_lasso;
 use super::diagram::{Diagrams, Relation, Set};
 use super::domain::Domain;
-use super::path::{Graph, Point};
+use super::path::{Graph, Point, only};
 use super::space::Space;
 use super::survey::Survey;
 use crate::engine::board::{Answered, Board, Method, QueryId};
@@ -142,7 +142,7 @@ impl<'e> Exact<'e> {
                 let path = self.path_to(space, &d.or(answering, &leaving), within)?;
                 let last = path.last().expect("a path has a state");
                 if !d.contains(answering, |bit| last.contains(&bit)) {
-                    let escaping = d.cube(space.bits.iter().map(|bit| (*bit, last.contains(bit))));
+                    let escaping = only(d, &space.bits, last);
                     return d.check().map(|()| Some(escaping));
                 }
                 let found = (route(space, &path).ending_for(query), Vec::new());

@@ -7,6 +7,11 @@ use super::diagram::{Bit, Diagrams, Relation, Set};
 /// One state: the bits that are 1.
 pub type Point = BTreeSet<Bit>;
 
+/// The one state, as far as these bits tell.
+pub fn only(d: &Diagrams<'_>, bits: &[Bit], point: &Point) -> Set {
+    d.cube(bits.iter().map(|bit| (*bit, point.contains(bit))))
+}
+
 /// A relation, over some of the bits.
 pub struct Graph<'g> {
     pub d: &'g Diagrams<'g>,
@@ -26,7 +31,7 @@ impl<'g> Graph<'g> {
     }
 
     pub fn only(&self, point: &Point) -> Set {
-        (self.d).cube(self.bits.iter().map(|bit| (*bit, point.contains(bit))))
+        only(self.d, self.bits, point)
     }
 
     /// A member of the set that is much like this state.

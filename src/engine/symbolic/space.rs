@@ -89,7 +89,7 @@ impl<'s> Space<'s> {
             Query::Deadlock { at_rest } => {
                 d.not(&d.or(self.holds(at_rest), &self.enabled(|_| true)))
             }
-            _ => self.enabled(|label| query.fault_among([label].into_iter()).is_some()),
+            _ => self.enabled(|label| query.is_answered_by(label)),
         }
     }
 

@@ -102,7 +102,7 @@ impl<'a> Agenda<'a> {
     }
 
     fn has_no_fault(&mut self, query: &Query, effort: u64) -> Result<bool, Stop> {
-        let is_sought = |label| query.fault_among([label].into_iter()).is_some();
+        let is_sought = |label| query.is_answered_by(label);
         if self
             .bench
             .survey

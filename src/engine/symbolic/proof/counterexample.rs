@@ -8,7 +8,7 @@ use super::hazard::Hazard;
 use super::view::{Blurred, View};
 use crate::engine::symbolic::diagram::{Bit, Set};
 use crate::engine::symbolic::parts::{PartId, Role};
-use crate::engine::symbolic::path::Point;
+use crate::engine::symbolic::path::{Point, only};
 use crate::lang::Interval;
 
 /// For each state of a path: what each cell may hold.
@@ -47,8 +47,10 @@ impl<'p> Counterexample<'p> {
     ) -> Self {
         let Blurred { space, survey, .. } = view.blurred;
         let (d, coding, parts) = (space.d, &space.coding, &survey.parts);
-        let only = |point: &Point| d.cube(view.bits.iter().map(|bit| (*bit, point.contains(bit))));
-        let states: Vec<Set> = points.iter().map(only).collect();
+        let states: Vec<Set> = points
+            .iter()
+            .map(|point| only(d, &view.bits, point))
+            .collect();
         let usual = coding
             .codes(&survey.usual)
             .expect("the usual values are seen");
