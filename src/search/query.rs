@@ -31,6 +31,13 @@ pub struct Watch {
     pub at_rest: usize,
 }
 
+impl Watch {
+    /// Whether it is a step of the actor, and to some purpose.
+    pub fn is_met_by(self, step: Label) -> bool {
+        step.actor() == self.actor && !step.has(Label::FUTILE)
+    }
+}
+
 /// What to look for. Numbers are propositions.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Query {

@@ -6,9 +6,10 @@
 
 mod archive;
 mod confined;
+mod cycles;
 mod features;
-mod runs;
 mod shorten;
+mod stuck;
 mod style;
 mod walker;
 
@@ -18,8 +19,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use archive::Archive;
 use fastrand::Rng;
 use features::Novelty;
-use runs::Trapper;
 use shorten::shorten;
+use stuck::Trapper;
 use walker::{Walk, Walker};
 
 use super::board::{Answered, Board, Method, QueryId};
@@ -207,6 +208,42 @@ impl<'h> Hunter<'h> {
             self.post(id, query, &path, Vec::new());
         }
         Ok(steps)
+    }
+
+    /// Looks further from the end of a walk, for what no single state can show. That takes no more
+    /// steps than the walks do.
+    fn confirm_runs(
+        &mut self,
+        entry: usize,
+        walk: Walk,
+        trapper: &mut Trapper<'_>,
+    ) -> Result<(), Stop> {
+        let end = self.walker.state.clone();
+        let mut wanted = self.wanted.clone();
+        wanted.retain(|(_, query)| {
+            !query.is_safety() && !matches!(query, Query::TimelessCycle { .. })
+        });
+        self.random.shuffle(&mut wanted);
+        for (id, query) in wanted {
+            if end.is_empty() || self.walker.steps > 2 * self.walked {
+                break;
+            }
+            match query {
+                Query::Stuck { watches } => {
+                    self.find_stuck((id, query), watches, (entry, walk), &end, trapper)?
+                }
+                _ => self.find_cycle(id, query, (entry, walk), &end)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn any_walk(&mut self, steps: u32) -> Walk {
+        Walk {
+            style: self.random.u64(..),
+            dice: self.random.u64(..),
+            steps,
+        }
     }
 
     fn account_for(&mut self, entry: usize, walk: Walk) {

@@ -3,6 +3,7 @@
 //! The explicit search starts alone, and a small design never meets the others. They join once it
 //! has stored so many states that it may not finish.
 
+mod methods;
 mod race;
 mod turns;
 

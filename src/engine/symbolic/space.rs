@@ -95,8 +95,8 @@ impl<'s> Space<'s> {
 
     /// Where the actor can step to some purpose, or is at rest.
     pub fn meeting(&self, watch: Watch) -> Set {
-        let steps = |label: Label| label.actor() == watch.actor && !label.has(Label::FUTILE);
-        self.d.or(&self.enabled(steps), self.holds(watch.at_rest))
+        let steps = self.enabled(|label| watch.is_met_by(label));
+        self.d.or(&steps, self.holds(watch.at_rest))
     }
 
     /// Some of the values that steps from these states store, and that the domains lack.
