@@ -58,6 +58,7 @@ mod render;
 mod rtos;
 mod search;
 mod verify;
+mod watchdog;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

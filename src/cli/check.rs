@@ -14,7 +14,7 @@ use crate::render::Subject;
 use crate::render::text::Traces;
 use crate::verify::cache::{ResultCache, Reuse};
 use crate::verify::project::{EngineChoice, Item, Options, Project, Selection, project_file};
-use crate::verify::{Control, verify, verify_script};
+use crate::verify::{Control, read, verify, verify_script};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -101,14 +101,12 @@ pub fn check(flags: &ItemFlags, design: &DesignFlags, more: Option<&Arguments>) 
     let report = if design.is_script() {
         check_script(selection, design, more)
     } else {
-        design.load().and_then(|project| {
-            let project = loaded.insert(project);
+        progress::while_watching(|control| {
+            let project = loaded.insert(read(&design.path, &selection.overrides, control)?);
             items = selection.items(project)?;
             match more {
-                Some(more) => more.verify(project, &items, &selection.overrides),
-                None => Ok(progress::while_watching(|control| {
-                    verify(project, &items, control)
-                })),
+                Some(more) => more.verify(project, &items, &selection.overrides, control),
+                None => Ok(verify(project, &items, control)),
             }
         })
     };
@@ -151,6 +149,7 @@ impl Arguments {
         project: &Project,
         items: &[Item],
         overrides: &Options,
+        control: Control<'_>,
     ) -> Result<Report, Vec<Diagnostic>> {
         let engine = self.engine(items).map_err(|error| vec![error])?;
         let templates = self.templates.as_deref();
@@ -162,23 +161,23 @@ impl Arguments {
         } else {
             Reuse::Unchanged
         };
-        Ok(progress::while_watching(|control| {
-            let control = Control {
-                engine: engine.as_deref(),
-                templates,
-                ..control
-            };
-            match cache {
-                Some(cache) => cache.verify(items, reuse, control),
-                None => verify(project, items, control),
-            }
-        }))
+        let control = Control {
+            engine: engine.as_deref(),
+            templates,
+            ..control
+        };
+        Ok(match cache {
+            Some(cache) => cache.verify(items, reuse, control),
+            None => verify(project, items, control),
+        })
     }
 }
 
 pub fn run(arguments: &Arguments) -> Status {
     Ok(if arguments.watch {
-        super::watch::watch(&arguments.design, || run_once(arguments))
+        progress::heeding_interrupts(|| {
+            super::watch::watch(&arguments.design, || run_once(arguments))
+        })
     } else {
         run_once(arguments)
     })

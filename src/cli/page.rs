@@ -1,6 +1,7 @@
 //! `check --report` and `--open`
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use clap::Args;
 
@@ -10,6 +11,8 @@ use crate::import::identity;
 use crate::model::diagnostic::Diagnostic;
 use crate::render::page;
 use crate::verify::project::Options;
+use crate::verify::{Control, ended};
+use crate::watchdog::guard;
 
 #[derive(Args)]
 #[group(skip)]
@@ -44,7 +47,13 @@ impl Arguments {
             }
             None => return Ok(()),
         };
-        let html = page(checked.subject(input, options), &checked.report);
+        // A search that was interrupted still gets its page.
+        let never = AtomicBool::new(false);
+        let limits = Control::new(&never).limits(options);
+        let draw = || page(checked.subject(input, options), &checked.report);
+        let html = guard(limits.after_search(), draw).map_err(|limit| {
+            Diagnostic::limit_reached(ended("drawing the page", &limit.into(), &limits))
+        })?;
         save(&path, html.as_bytes(), &checked.inputs(input))?;
         if self.open {
             open::that_detached(identity(&path)).map_err(|error| {

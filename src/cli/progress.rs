@@ -12,6 +12,8 @@ use crate::search::Statistics;
 use crate::verify::Control;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Some work is under way that ends well on Ctrl-C.
+static IS_HEEDED: AtomicBool = AtomicBool::new(false);
 static IS_SHOWN: AtomicBool = AtomicBool::new(false);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
@@ -34,22 +36,31 @@ pub fn was_interrupted() -> bool {
     INTERRUPTED.load(Relaxed)
 }
 
-/// The first Ctrl-C during `work` ends its searches as inconclusive; the second ends the program.
-pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
+/// The first Ctrl-C during `work` only sets `was_interrupted`. Any other ends the program.
+pub fn heeding_interrupts<T>(work: impl FnOnce() -> T) -> T {
     static HANDLER: Once = Once::new();
+    let outer = IS_HEEDED.swap(true, Relaxed);
     HANDLER.call_once(|| {
         let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Relaxed) {
+            if INTERRUPTED.swap(true, Relaxed) || !IS_HEEDED.load(Relaxed) {
                 std::process::exit(130);
             }
         });
     });
+    let result = work();
+    IS_HEEDED.store(outer, Relaxed);
+    result
+}
+
+/// The first Ctrl-C during `work` ends its searches as inconclusive.
+pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
     let is_watched = std::io::stderr().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-    let result = work(Control {
+    let control = Control {
         progress: is_watched.then_some(&show),
         ..Control::new(&INTERRUPTED)
-    });
+    };
+    let result = heeding_interrupts(|| work(control));
     if IS_SHOWN.swap(false, Relaxed) {
         let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
     }

@@ -177,13 +177,9 @@ impl Checker<'_> {
         query: Query,
     ) -> Result<Option<Path>, Abort> {
         let all = self.interpreter.limits;
-        let timeout = all
-            .timeout
-            .map(|timeout| timeout.saturating_sub(self.interpreter.started.elapsed()));
         let limits = Limits {
             threads: 1,
             max_memory: all.max_memory / 4,
-            timeout,
             ..all
         };
         let exploration = Exploration {

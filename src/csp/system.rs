@@ -7,7 +7,6 @@
 //! Clocks?", ICALP 1992).
 
 use std::collections::HashSet;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -110,14 +109,8 @@ impl Interpreter<'_> {
             Err(Abort::FinerGranularity)
         } else if self.terms.is_full() {
             Err(Abort::Limit(Stop::Memory))
-        } else if self.limits.interrupted.load(Relaxed) {
-            Err(Abort::Limit(Stop::Interrupted))
-        } else if self
-            .limits
-            .timeout
-            .is_some_and(|timeout| self.started.elapsed() >= timeout)
-        {
-            Err(Abort::Limit(Stop::Time))
+        } else if let Some(limit) = self.limits.during_search().ended_by() {
+            Err(Abort::Limit(limit.into()))
         } else {
             Ok(())
         }

@@ -10,7 +10,8 @@ static NEVER: AtomicBool = AtomicBool::new(false);
 const LIMITS: Limits = Limits {
     threads: 1,
     max_memory: 1 << 30,
-    timeout: None,
+    bytes_before: 0,
+    deadline: None,
     interrupted: &NEVER,
     progress: None,
     await_turn: None,

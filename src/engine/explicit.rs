@@ -6,10 +6,12 @@ use super::exec::Executable;
 use super::reduce::{Prepared, Reduced};
 use super::replay::NOT_REPLAYED;
 use super::{
-    Conclusion, Decision, Decisions, Engine, FollowUp, Method, Obligation, Problem, Reason, Stepper,
+    Conclusion, Decision, Decisions, Engine, FollowUp, Method, Obligation, Problem, Reason, Run,
+    Stepper,
 };
 use crate::model::diagnostic::Diagnostic;
-use crate::search::{Answer, Limits, Outcome, Query, TransitionSystem, check_chains};
+use crate::search::{Answer, Limits, Outcome, Path, Query, Stop, TransitionSystem, check_chains};
+use crate::watchdog::{Limit, guard};
 
 /// Stores every reachable state, on the cores of this machine.
 pub struct Explicit;
@@ -28,7 +30,7 @@ impl Engine for Explicit {
         problem: &Problem<'_>,
         limits: &Limits<'_>,
     ) -> Result<Decisions, Box<Diagnostic>> {
-        explore(problem, |system, chains| {
+        explore(problem, limits, |system, chains| {
             Ok(check_chains(system, chains, limits))
         })
     }
@@ -41,17 +43,44 @@ pub(super) type Outcomes = Vec<Vec<Outcome>>;
 /// finds.
 pub(super) fn explore(
     problem: &Problem<'_>,
+    limits: &Limits<'_>,
     search: impl FnOnce(&Reduced<'_>, &[Vec<Query>]) -> Result<Outcomes, Box<Diagnostic>>,
 ) -> Result<Decisions, Box<Diagnostic>> {
     let started = Instant::now();
-    let prepared = Prepared::new(problem.program, problem.reductions);
+    let stopped = |limit: Limit| {
+        let stopped = |_| {
+            let mut decision = Decision::stopped(limit.into());
+            decision.statistics.elapsed = started.elapsed();
+            decision
+        };
+        Ok(Decisions::of(
+            problem.obligations.iter().map(stopped).collect(),
+        ))
+    };
+    let prepare = || Prepared::new(problem.program, problem.reductions);
+    let prepared = match guard(limits.before_search(), prepare) {
+        Ok(prepared) => prepared,
+        Err(limit) => return stopped(limit),
+    };
     let executable = Executable::new(&prepared.program);
-    let system = Reduced::new(&prepared, &executable);
+    let system = match guard(limits.before_search(), || {
+        Reduced::new(&prepared, &executable)
+    }) {
+        Ok(system) => system,
+        Err(limit) => return stopped(limit),
+    };
     let preparation = started.elapsed();
 
     let chains: Vec<Vec<Query>> = problem.obligations.iter().flat_map(chains_of).collect();
-    let mut outcomes = search(&system, &chains)?.into_iter();
-    let mut stepper = Stepper::new(problem.program);
+    let mut outcomes = match guard(limits.during_search(), || search(&system, &chains)) {
+        Ok(outcomes) => outcomes?.into_iter(),
+        Err(limit) => return stopped(limit),
+    };
+    let replay = |path: &Path, query: &Query| {
+        guard(limits.after_search(), || {
+            Stepper::new(problem.program).replay(&system, path, query)
+        })
+    };
     let mut each = Vec::new();
     for obligation in problem.obligations {
         let own = outcomes.next().expect("each chain has its outcomes");
@@ -70,7 +99,7 @@ pub(super) fn explore(
             reductions: system.used.clone(),
             covered: Some(executable.covered()),
             ..Decision::new(
-                conclude(&mut stepper, &system, query, &outcome),
+                conclude(&replay, &system, query, &outcome),
                 outcome.statistics,
             )
         };
@@ -78,9 +107,7 @@ pub(super) fn explore(
         if let Conclusion::Absent = decision.conclusion {
             for (query, chain) in obligation.follow_ups.iter().zip(&further) {
                 let answer = &chain.last().expect("a chain has a query").answer;
-                decision
-                    .follow_ups
-                    .push(follow_up(&mut stepper, &system, query, answer));
+                decision.follow_ups.push(follow_up(&replay, query, answer));
             }
         }
         each.push(decision);
@@ -97,8 +124,10 @@ fn chains_of(obligation: &Obligation) -> impl Iterator<Item = Vec<Query>> {
     [obligation.queries.clone()].into_iter().chain(further)
 }
 
+type Replay<'r> = &'r dyn Fn(&Path, &Query) -> Result<Option<Run>, Limit>;
+
 fn conclude(
-    stepper: &mut Stepper<'_>,
+    replay: Replay<'_>,
     system: &Reduced<'_>,
     query: &Query,
     outcome: &Outcome,
@@ -120,27 +149,23 @@ fn conclude(
         }
         Answer::Absent if system.was_cut_short() => Conclusion::Unknown(Reason::CutShort),
         Answer::Absent => Conclusion::Absent,
-        Answer::Found(finding) => match stepper.replay(system, &finding.path, query) {
-            Some(run) => Conclusion::Found {
+        Answer::Found(finding) => match replay(&finding.path, query) {
+            Ok(Some(run)) => Conclusion::Found {
                 run,
                 stuck: finding.stuck.clone(),
             },
-            None => Conclusion::Unknown(Reason::NotReplayed(NOT_REPLAYED.to_owned())),
+            Ok(None) => Conclusion::Unknown(Reason::NotReplayed(NOT_REPLAYED.to_owned())),
+            Err(limit) => Conclusion::stopped(Stop::while_tracing(limit)),
         },
     }
 }
 
-fn follow_up(
-    stepper: &mut Stepper<'_>,
-    system: &Reduced<'_>,
-    query: &Query,
-    answer: &Answer,
-) -> FollowUp {
+fn follow_up(replay: Replay<'_>, query: &Query, answer: &Answer) -> FollowUp {
     match (answer, query) {
         (Answer::Absent, _) => FollowUp::Absent,
         (Answer::Stopped(_), _) => FollowUp::Stopped,
         (Answer::Found(finding), Query::TimelessCycle { .. }) => {
-            FollowUp::Found(stepper.replay(system, &finding.path, query))
+            FollowUp::Found(replay(&finding.path, query).ok().flatten())
         }
         (Answer::Found(_), _) => FollowUp::Found(None),
     }

@@ -115,6 +115,11 @@ impl Decision {
             covered: None,
         }
     }
+
+    /// Where nothing was searched, or nothing of the search is left.
+    pub fn stopped(stop: Stop) -> Self {
+        Self::new(Conclusion::stopped(stop), Statistics::default())
+    }
 }
 
 pub enum Conclusion {
@@ -127,6 +132,15 @@ pub enum Conclusion {
     /// No run was left out, and none answers any of the queries.
     Absent,
     Unknown(Reason),
+}
+
+impl Conclusion {
+    pub fn stopped(stop: Stop) -> Self {
+        Self::Unknown(Reason::Stopped {
+            stop,
+            sample: Vec::new(),
+        })
+    }
 }
 
 pub enum Reason {

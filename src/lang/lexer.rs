@@ -223,6 +223,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn advance(&mut self) {
+        crate::watchdog::poll();
         self.position = (self.position + 1).min(self.tokens.len() - 1);
     }
 

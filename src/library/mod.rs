@@ -89,12 +89,10 @@ impl Project {
     }
 }
 
-/// The limits on nesting are set above real use, which is more than a thread's usual stack holds.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    const STACK: usize = 256 << 20;
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
-            .stack_size(STACK)
+            .stack_size(crate::watchdog::DEEP_STACK)
             .spawn_scoped(scope, work);
         thread
             .expect("a thread can be started")

@@ -161,6 +161,18 @@ impl Diagnostic {
     }
 
     /// A breach of the state-generation rule, which still leaves a whole machine.
+    /// A limit ended the work before there was an item to call inconclusive.
+    pub(crate) fn limit_reached(sentence: String) -> Self {
+        Self::error(
+            "limit::reached",
+            sentence[..1].to_lowercase() + &sentence[1..],
+        )
+    }
+
+    pub(crate) fn is_limit_reached(&self) -> bool {
+        self.code == "limit::reached"
+    }
+
     pub(crate) fn is_rule_breach(&self) -> bool {
         self.code.starts_with("rule::")
     }

@@ -52,6 +52,7 @@ impl Access {
 }
 
 fn overlap(a: &BTreeSet<Cell>, b: &BTreeSet<Cell>) -> bool {
+    crate::watchdog::poll();
     a.iter().any(|&(variable, index)| match index {
         Some(_) => b.contains(&(variable, index)) || b.contains(&(variable, None)),
         None => b

@@ -60,6 +60,7 @@ impl Builder {
     }
 
     pub fn push(&mut self, stmt: Stmt) {
+        crate::watchdog::poll();
         self.block.push(stmt);
     }
 

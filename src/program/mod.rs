@@ -155,6 +155,7 @@ impl Stmt {
 
 /// Calls `visitor` on every statement, nested ones too. It does not follow calls.
 pub fn visit<'a>(block: &'a [Stmt], visitor: &mut impl FnMut(&'a Stmt)) {
+    crate::watchdog::poll();
     for stmt in block {
         visitor(stmt);
         stmt.blocks()

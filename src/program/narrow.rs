@@ -248,6 +248,7 @@ impl Analysis<'_> {
     }
 
     fn block(&mut self, block: &[Stmt]) {
+        crate::watchdog::poll();
         let first_temp = self.program.variables.len();
         for stmt in block {
             match stmt {

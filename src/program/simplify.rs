@@ -91,6 +91,7 @@ impl Folder<'_> {
     }
 
     fn block(&self, block: &[Stmt]) -> Block {
+        crate::watchdog::poll();
         let mut out = Vec::new();
         for stmt in block {
             self.stmt(stmt, &mut out);

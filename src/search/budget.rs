@@ -53,13 +53,8 @@ impl<'a> Budget<'a> {
         if let Some(await_turn) = self.limits.await_turn {
             await_turn();
         }
-        if self.limits.interrupted.load(Relaxed) {
-            return Err(Stop::Interrupted);
-        }
-        match self.limits.timeout {
-            Some(timeout) if self.started.elapsed() >= timeout => Err(Stop::Time),
-            _ => Ok(()),
-        }
+        let limit = self.limits.during_search().ended_by();
+        limit.map_or(Ok(()), |limit| Err(limit.into()))
     }
 
     pub fn statistics(&self, states: u64, transitions: u64, depth: u64) -> Statistics {

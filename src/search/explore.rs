@@ -13,6 +13,7 @@ use super::worker::{Role, Round, Worker};
 use super::{
     Answer, Expander, Label, Outcome, Path, Query, Statistics, Stop, Successors, TransitionSystem,
 };
+use crate::watchdog;
 
 /// A thread is worth starting for this many states of a level.
 const STATES_A_THREAD: usize = if cfg!(test) { 64 } else { 2048 };
@@ -67,7 +68,7 @@ impl<'a> Explorer<'a> {
             system,
             budget,
             expander: system.expander(),
-            store: Store::new(budget, system.width(), numbering),
+            store: Store::new(budget, system, numbering),
             level_ends: Buffer::new(budget),
             workers: vec![Worker::default()],
             transitions: 0.into(),
@@ -247,9 +248,12 @@ impl<'a> Explorer<'a> {
             let round = &round;
             std::thread::scope(|scope| {
                 let spawned = others.iter_mut().map(|worker| {
-                    std::thread::Builder::new().spawn_scoped(scope, move || {
-                        worker.run(round, &mut *system.expander(), Role::Follower)
-                    })
+                    std::thread::Builder::new().spawn_scoped(
+                        scope,
+                        watchdog::inherited(move || {
+                            worker.run(round, &mut *system.expander(), Role::Follower)
+                        }),
+                    )
                 });
                 let spawned: Vec<_> = spawned.collect();
                 let own = own.run(round, &mut *self.expander, Role::Leader);
@@ -294,6 +298,7 @@ impl<'a> Explorer<'a> {
         let mut successors = Successors::default();
         let mut least: Option<(Vec<u64>, Label)> = None;
         for start in level.clone().step_by(size) {
+            watchdog::poll();
             self.store
                 .read(start..(start + size).min(level.end), &mut batch);
             successors.clear();
@@ -340,6 +345,7 @@ impl<'a> Explorer<'a> {
             ..Path::default()
         };
         for &choice in choices {
+            watchdog::poll();
             let successors = self.successors(&state);
             let (next, label) = successors
                 .of(0, state.len())

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Label;
 use crate::search::ltl::Formula;
+use crate::watchdog::{Allowance, Deadline, Limit};
 
 /// Which infinite runs count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -167,8 +168,28 @@ pub enum Stop {
     Memory,
     Time,
     Interrupted,
+    /// A run was found, and this came before it was replayed.
+    Tracing(Box<Stop>),
+    /// A fault of a machine or of the network, in words for the user. No design is to blame.
+    Outage(String),
     /// Anything else, in words for the user.
     Other(String),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Self {
+        match limit {
+            Limit::Time => Self::Time,
+            Limit::Memory => Self::Memory,
+            Limit::Interrupt => Self::Interrupted,
+        }
+    }
+}
+
+impl Stop {
+    pub fn while_tracing(limit: Limit) -> Self {
+        Self::Tracing(Box::new(limit.into()))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -205,9 +226,46 @@ pub type Progress<'a> = &'a (dyn Fn(&Statistics) + Sync);
 pub struct Limits<'a> {
     pub threads: usize,
     pub max_memory: u64,
-    pub timeout: Option<Duration>,
+    /// What the process held before the work began, which `max_memory` does not count.
+    pub bytes_before: u64,
+    pub deadline: Option<Deadline>,
     pub interrupted: &'a AtomicBool,
     pub progress: Option<Progress<'a>>,
     /// Where searches take turns at the cores. Every thread calls it often, and it may block.
     pub await_turn: Option<&'a (dyn Fn() + Sync)>,
+}
+
+impl<'a> Limits<'a> {
+    /// So long may each phase take to bring in what was found before a limit. Unoptimised code is
+    /// to give the same results.
+    const GRACE: Duration = Duration::from_millis(if cfg!(debug_assertions) { 3000 } else { 300 });
+    /// Reading and compiling need some memory, however little the search is given.
+    const LEAST_MEMORY: u64 = 64 << 20;
+
+    pub fn before_search(&self) -> Allowance<'a> {
+        Allowance {
+            deadline: self.deadline,
+            most_bytes: Some(
+                self.bytes_before
+                    .saturating_add(self.max_memory.max(Self::LEAST_MEMORY)),
+            ),
+            interrupted: self.interrupted,
+            grace: Duration::ZERO,
+        }
+    }
+
+    /// A search counts its own memory, and mostly stops by itself.
+    pub fn during_search(&self) -> Allowance<'a> {
+        Allowance {
+            most_bytes: None,
+            ..self.after_search()
+        }
+    }
+
+    pub fn after_search(&self) -> Allowance<'a> {
+        Allowance {
+            grace: Self::GRACE,
+            ..self.before_search()
+        }
+    }
 }

@@ -11,6 +11,7 @@ use super::graph::stuck::{Reachability, Status};
 use super::graph::{Facts, Goal, Product};
 use super::{Answer, Finding, Label, Limits, Outcome, Path, Query, Stop, TransitionSystem, Watch};
 use crate::search::ltl;
+use crate::watchdog;
 
 /// The graph so far is tried at this many states, so that a near failure of a huge model is found
 /// soon.
@@ -171,10 +172,16 @@ impl Session<'_> {
     }
 
     fn answer_with_state(&mut self, query: QueryId, state: Vec<u64>, depth: usize) {
-        let fault = self.explorer.last_step(self.agenda.queries[query], &state);
-        let mut path = self.explorer.path_to(state, depth);
-        path.labels.extend(fault);
-        self.answer(query, found(path));
+        let traced = watchdog::catch(|| {
+            let fault = self.explorer.last_step(self.agenda.queries[query], &state);
+            let mut path = self.explorer.path_to(state, depth);
+            path.labels.extend(fault);
+            found(path)
+        });
+        self.answer(
+            query,
+            traced.unwrap_or_else(|limit| Answer::Stopped(Stop::while_tracing(limit))),
+        );
     }
 
     /// Only a finding counts here. A limit that is met will be met again by the exploration, if it
@@ -209,6 +216,10 @@ impl Session<'_> {
     }
 
     fn search_graph(&mut self, query: QueryId) -> Result<Option<Finding>, Stop> {
+        watchdog::catch(|| self.finding_in_graph(query))?
+    }
+
+    fn finding_in_graph(&mut self, query: QueryId) -> Result<Option<Finding>, Stop> {
         if !self.methods[query].needs_graph() {
             return Ok(None);
         }

@@ -127,6 +127,11 @@ pub trait TransitionSystem: Sync {
     /// It is true as soon as the expansion is over.
     fn was_cut_short(&self) -> bool;
 
+    /// The most successors that one step gives, by its choices.
+    fn fan_out(&self) -> usize {
+        1
+    }
+
     /// One thread's means of running the system.
     fn expander(&self) -> Box<dyn Expander + '_>;
 }

@@ -9,6 +9,7 @@ use super::budget::Budget;
 use super::graph::{Facts, Graph, Rows};
 use super::store::{Batch, Full, Store, Writer};
 use super::{Expander, Label, Query, Stop, Successors};
+use crate::watchdog;
 
 /// Whether a state answers a query that single states can answer.
 pub fn answers(
@@ -91,10 +92,8 @@ impl Worker {
                 break;
             }
             for start in numbers.clone().step_by(size) {
-                if self
-                    .expand(start..(start + size).min(numbers.end), round, expander)
-                    .is_err()
-                {
+                let batch = start..(start + size).min(numbers.end);
+                if watchdog::catch(|| self.expand(batch, round, expander))?.is_err() {
                     self.unfinished = Some(start..numbers.end);
                     round.full.store(true, Relaxed);
                     break;

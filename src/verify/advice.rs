@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::decide::{self, Checker};
-use super::{Control, Job, compile_items};
+use super::{Control, Job, compile_within_limits};
 use crate::model::Stereotype;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::model::wording::listed;
 use crate::search::Fairness;
 use crate::verify::project::{Item, ItemEntry, Options, Project, Timeout};
+use crate::watchdog::Deadline;
 
 const CALM: &str = "[] <> idle()";
 
@@ -31,7 +32,7 @@ fn storming(project: &Project, result: &ItemResult) -> Vec<String> {
 }
 
 /// Each piece of advice has been tried, in a search that may take a few times as long as the item's
-/// own.
+/// own. Together they keep within its timeout.
 pub fn of_cycle(
     project: &Project,
     item: &Item,
@@ -45,8 +46,16 @@ pub fn of_cycle(
     if !is_cycle || !result.is_unexpected() || control.engine.is_some() {
         return Vec::new();
     }
-    let timeout = Some(Timeout(Duration::from_secs_f64(2.0 + 2.0 * result.seconds)));
+    let deadline = control
+        .after(control.started.elapsed() + Duration::from_secs_f64(result.seconds))
+        .limits(&item.options)
+        .deadline;
     let holds = |entry: &ItemEntry, fairness: Fairness| {
+        let left = deadline.map_or(Duration::MAX, Deadline::left);
+        let timeout = Some(Timeout(
+            left.min(Duration::from_secs_f64(2.0 + 2.0 * result.seconds)),
+        ));
+        let control = control.after(Duration::ZERO);
         let options = Options {
             fairness: Some(fairness),
             timeout,
@@ -55,19 +64,22 @@ pub fn of_cycle(
         let Ok(item) = Item::new(entry, None, &project.model, &options, &options) else {
             return false;
         };
-        let variants = compile_items(project, std::slice::from_ref(&item)).variants;
-        variants.iter().any(|variant| {
-            let goal = &variant.goals[0].goal;
-            let judged = decide::judge_one(
-                Checker::Builtin,
-                &variant.machine,
-                Job { item: &item, goal },
-                control,
-            );
-            judged.is_ok_and(|judged| {
-                judged.result.verdict == Verdict::Holds && !judged.is_assumption_unmet
+        let compiled = compile_within_limits(project, std::slice::from_ref(&item), control);
+        compiled
+            .iter()
+            .flat_map(|compiled| &compiled.variants)
+            .any(|variant| {
+                let goal = &variant.goals[0].goal;
+                let judged = decide::judge_one(
+                    Checker::Builtin,
+                    &variant.machine,
+                    Job { item: &item, goal },
+                    control,
+                );
+                judged.is_ok_and(|judged| {
+                    judged.result.verdict == Verdict::Holds && !judged.is_assumption_unmet
+                })
             })
-        })
     };
     let own = item.options.fairness.unwrap_or_default();
     let mut advice = Vec::new();

@@ -13,6 +13,7 @@ use crate::engine::reduce::{Demands, Encoding, Reductions};
 use crate::engine::{Decisions, Engine, Explicit, Method, Portfolio, Problem};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::results::ItemResult;
+use crate::watchdog::guard;
 
 /// An error ends the whole verification.
 type Decided<T> = Result<T, Box<Diagnostic>>;
@@ -22,6 +23,16 @@ type Decided<T> = Result<T, Box<Diagnostic>>;
 pub enum Checker {
     Builtin,
     Spin,
+}
+
+impl Checker {
+    /// As results name it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Builtin => Explicit.name(),
+            Self::Spin => spin::NAME,
+        }
+    }
 }
 
 /// Picks the engine. The jobs of one search agree in all that this looks at.
@@ -66,11 +77,14 @@ fn reductions(checker: Checker, job: Job<'_>, demands: &Demands) -> Reductions {
         .collect()
 }
 
+/// Gives each search its control as it starts, since each has its whole timeout.
+type Starter<'s, 'c> = &'s dyn Fn() -> Control<'c>;
+
 /// One result for each job, in order.
 pub fn results(
     machine: &Machine,
     jobs: &[Job<'_>],
-    control: Control<'_>,
+    start: Starter<'_, '_>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Decided<Vec<ItemResult>> {
     let choice = |job: &Job<'_>| job.item.options.engine.unwrap_or(EngineChoice::Builtin);
@@ -79,10 +93,11 @@ pub fn results(
         .copied()
         .filter(|job| choice(job) != EngineChoice::Spin)
         .collect();
-    let mut ours = builtin_results(machine, &ours, control)?.into_iter();
+    let mut ours = builtin_results(machine, &ours, start)?.into_iter();
     let mut next = || ours.next().expect("each job has a result");
     let result_of = |job: &Job<'_>| {
         let by_spin = || {
+            let control = start();
             own_answer(Checker::Spin, machine, *job, control)
                 .unwrap_or_else(|| judge_one(Checker::Spin, machine, *job, control))
         };
@@ -101,14 +116,15 @@ pub fn results(
 fn builtin_results(
     machine: &Machine,
     jobs: &[Job<'_>],
-    control: Control<'_>,
+    start: Starter<'_, '_>,
 ) -> Decided<Vec<ItemResult>> {
+    let own_engine = start().engine;
     let sharing = |&position: &usize| {
         let job @ Job { item, goal } = jobs[position];
         (
             reductions(Checker::Builtin, job, &demands(machine, goal)),
             goal.needs_own_search().then_some(position),
-            control.engine.map(|_| goal.is_safety()),
+            own_engine.map(|_| goal.is_safety()),
             item.options
                 .engine
                 .filter(|&own| own != EngineChoice::Builtin),
@@ -121,13 +137,13 @@ fn builtin_results(
     for group in grouped(0..jobs.len(), sharing) {
         let mut shared = Vec::new();
         for position in group {
-            match own_answer(Checker::Builtin, machine, jobs[position], control) {
+            match own_answer(Checker::Builtin, machine, jobs[position], start()) {
                 Some(judgement) => results[position] = judgement?.result,
                 None => shared.push(position),
             }
         }
         let shared_jobs: Vec<Job<'_>> = shared.iter().map(|&position| jobs[position]).collect();
-        let judgements = judge_shared(Checker::Builtin, machine, &shared_jobs, control)?;
+        let judgements = judge_shared(Checker::Builtin, machine, &shared_jobs, start())?;
         for (position, judgement) in shared.into_iter().zip(judgements) {
             results[position] = judgement.result;
         }
@@ -169,7 +185,22 @@ fn judge_shared(
     let demands = &demands(machine, first.goal);
     let reductions = &reductions(checker, first, demands);
     let goals: Vec<&Goal> = jobs.iter().map(|job| job.goal).collect();
-    let lowered = &lower(machine, &goals, Encoding::of(reductions, demands));
+    let limits = &control.limits(&first.item.options);
+    let lowered = guard(limits.before_search(), || {
+        lower(machine, &goals, Encoding::of(reductions, demands))
+    });
+    let lowered = match &lowered {
+        Ok(lowered) => lowered,
+        &Err(limit) => {
+            let stopped = |job: &Job<'_>| {
+                let mut result = ItemResult::blank(job.item, checker.name());
+                result.seconds = started.elapsed().as_secs_f64();
+                result.stop_in("compiling the model", limit, limits);
+                Judgement::of(result)
+            };
+            return Ok(jobs.iter().map(stopped).collect());
+        }
+    };
     let lowering = started.elapsed();
     with_engine(checker, lowered, first, control, |engine| {
         let propositions = &lowered.propositions;
@@ -186,7 +217,6 @@ fn judge_shared(
             .zip(&propositions.first_of_goal)
             .map(build)
             .unzip();
-        let limits = &control.limits(&first.item.options);
         let problem = Problem {
             program: &lowered.program,
             reductions,

@@ -98,6 +98,7 @@ pub fn advice(lowered: &Lowered<'_>, stored: &[Vec<i64>], account: &Account) -> 
                 .map(|variable| &state[first[variable.id]..][..variable.length]);
             parts.collect::<Vec<_>>().concat()
         };
+        crate::watchdog::poll();
         sample.iter().map(values).collect::<HashSet<_>>().len()
     };
     let counted = holders(design)

@@ -13,7 +13,8 @@ use crate::engine::{
 use crate::model::StateKind;
 use crate::model::results::{Element, ItemResult, Trace, Verdict, Violation};
 use crate::model::wording::listed;
-use crate::search::Limits;
+use crate::search::{Limits, Stop};
+use crate::watchdog::guard;
 
 /// What the items of one search share.
 pub struct Judge<'j, 'm> {
@@ -35,7 +36,7 @@ impl Judge<'_, '_> {
             design, program, ..
         } = self.lowered;
         let mut judgement = Judgement {
-            result: job.blank_result(self.engine.name()),
+            result: ItemResult::blank(job.item, self.engine.name()),
             run: None,
             grain: design.grain,
             observer_cell: design
@@ -88,9 +89,12 @@ impl Judge<'_, '_> {
         match reason {
             Reason::Stopped { stop, sample } => {
                 result.stop(&stop, self.limits);
-                result
-                    .advice
-                    .extend(growth::advice(self.lowered, &sample, self.account));
+                if !matches!(stop, Stop::Outage(_) | Stop::Tracing(_)) {
+                    let advice = || growth::advice(self.lowered, &sample, self.account);
+                    result
+                        .advice
+                        .extend(guard(self.limits.after_search(), advice).unwrap_or_default());
+                }
             }
             Reason::CutShort => result.give_up(format!(
                 "A step has more than {MOST_COMBINATIONS} combinations of choices, and the rest \

@@ -2,9 +2,11 @@
 
 use bytesize::ByteSize;
 
+use super::project::Item;
 use crate::engine::Run;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::search::{Limits, Statistics, Stop};
+use crate::watchdog::Limit;
 
 /// What one engine makes of one goal: the result, and what later steps need that a result says only
 /// in words.
@@ -22,7 +24,54 @@ pub struct Judgement {
     pub is_unreplayed: bool,
 }
 
+impl Judgement {
+    /// It has no run.
+    pub fn of(result: ItemResult) -> Self {
+        Self {
+            result,
+            run: None,
+            grain: 1,
+            observer_cell: None,
+            is_assumption_unmet: false,
+            is_unreplayed: false,
+        }
+    }
+}
+
+/// A sentence without its full stop.
+pub fn ended(work: &str, stop: &Stop, limits: &Limits<'_>) -> String {
+    let timeout = limits.deadline.map(|deadline| deadline.timeout);
+    let subject = work[..1].to_uppercase() + &work[1..];
+    match stop {
+        Stop::Memory => format!(
+            "The memory limit of {} ended {work}",
+            ByteSize(limits.max_memory)
+        ),
+        Stop::Time => format!(
+            "The time limit of {} ended {work}",
+            humantime::format_duration(timeout.unwrap_or_default())
+        ),
+        Stop::Interrupted => format!("{subject} was interrupted"),
+        Stop::Tracing(limit) => format!(
+            "A run was found that would decide this, but it counts only once it is replayed. {}",
+            ended("that replay", limit, limits)
+        ),
+        Stop::Outage(reason) | Stop::Other(reason) => format!("{subject} did not finish: {reason}"),
+    }
+}
+
 impl ItemResult {
+    /// Inconclusive, until more is known.
+    pub(super) fn blank(item: &Item, engine: &str) -> Self {
+        Self {
+            name: item.name.clone(),
+            property: item.property.clone(),
+            expect: item.expect,
+            engine: engine.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn record(&mut self, statistics: &Statistics) {
         (self.states, self.transitions, self.depth, self.bytes) = (
             statistics.states,
@@ -34,24 +83,18 @@ impl ItemResult {
     }
 
     pub(crate) fn stop(&mut self, stop: &Stop, limits: &Limits<'_>) {
-        let why = match stop {
-            Stop::Memory => format!(
-                "The memory limit of {} ended the search",
-                ByteSize(limits.max_memory)
-            ),
-            Stop::Time => format!(
-                "The time limit of {} ended the search",
-                humantime::format_duration(limits.timeout.unwrap_or_default())
-            ),
-            Stop::Interrupted => "The search was interrupted".to_owned(),
-            Stop::Other(reason) => {
-                return self.give_up(format!("The search did not finish: {reason}."));
+        let why = ended("the search", stop, limits);
+        self.give_up(match (stop, self.states, self.depth) {
+            (Stop::Memory | Stop::Time | Stop::Interrupted, states @ 1.., depth) => {
+                format!("{why} after {states} states, at depth {depth}.")
             }
-        };
-        self.give_up(match (self.states, self.depth) {
-            (0, _) => format!("{why}."),
-            (states, depth) => format!("{why} after {states} states, at depth {depth}."),
+            _ => format!("{why}."),
         });
+    }
+
+    /// For a phase before the search.
+    pub(super) fn stop_in(&mut self, phase: &str, limit: Limit, limits: &Limits<'_>) {
+        self.give_up(ended(phase, &limit.into(), limits) + ".");
     }
 
     pub(crate) fn give_up(&mut self, cause: String) {

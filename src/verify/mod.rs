@@ -25,19 +25,23 @@ pub mod simulate;
 mod spin;
 mod variant;
 
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
+pub use judgement::ended;
 pub use script::verify_script;
 pub use spin::request;
 use variant::ItemGoal;
 pub use variant::{Compiled, Variant, compile_items, compile_model};
 
 use crate::compile::machine::Goal;
-use crate::engine::Engine;
-use crate::model::diagnostic::has_errors;
+use crate::engine::{Engine, Explicit};
+use crate::model::diagnostic::{Diagnostic, has_errors};
 use crate::model::results::{ItemResult, Report, Verdict};
 use crate::search::{Fairness, Limits, Progress};
 use crate::verify::project::{Item, Options, Project, Timeout};
+use crate::watchdog::{self, Deadline, guard};
 
 /// How the caller follows and stops a verification.
 #[derive(Clone, Copy)]
@@ -47,7 +51,11 @@ pub struct Control<'a> {
     /// It decides in place of the explicit search.
     pub engine: Option<&'a (dyn Engine + Sync)>,
     /// A folder that overrides the Promela templates.
-    pub templates: Option<&'a std::path::Path>,
+    pub templates: Option<&'a Path>,
+    /// Timeouts count from here.
+    pub started: Instant,
+    /// As `Limits::bytes_before`.
+    pub bytes_before: u64,
 }
 
 /// An item, with what it asks resolved against a machine.
@@ -60,23 +68,6 @@ pub struct Job<'a> {
 impl Job<'_> {
     pub fn fairness(&self) -> Fairness {
         self.item.options.fairness.unwrap_or_default()
-    }
-
-    /// Inconclusive, until more is known.
-    pub fn blank_result(&self, engine: &str) -> ItemResult {
-        let Item {
-            name,
-            property,
-            expect,
-            ..
-        } = self.item;
-        ItemResult {
-            name: name.clone(),
-            property: property.clone(),
-            expect: *expect,
-            engine: engine.to_owned(),
-            ..ItemResult::default()
-        }
     }
 }
 
@@ -95,7 +86,11 @@ pub fn verify_unknown(
     let Compiled {
         variants,
         mut diagnostics,
-    } = compile_items(project, items);
+    } = match compile_within_limits(project, items, control) {
+        Ok(compiled) => compiled,
+        Err(results) => return Report::new(project.warnings.clone(), results),
+    };
+    let spent = control.started.elapsed();
     if has_errors(&diagnostics) {
         return Report::new(diagnostics, Vec::new());
     }
@@ -114,7 +109,12 @@ pub fn verify_unknown(
                 });
             }
         }
-        let own = match decide::results(&variant.machine, &jobs, control, &mut diagnostics) {
+        let own = match decide::results(
+            &variant.machine,
+            &jobs,
+            &|| control.after(spent),
+            &mut diagnostics,
+        ) {
             Ok(own) => own,
             Err(error) => return Report::new(vec![*error], Vec::new()),
         };
@@ -131,9 +131,12 @@ pub fn verify_unknown(
                     .extend(caveats::of_item(&variant.machine, job));
             }
             job.item.question().word(&mut result, &variant.machine);
-            result
-                .advice
-                .extend(advice::of_cycle(project, job.item, &result, control));
+            result.advice.extend(advice::of_cycle(
+                project,
+                job.item,
+                &result,
+                control.after(spent),
+            ));
             result.caveats.splice(0..0, caveats.iter().cloned());
             results.push((position, result));
         }
@@ -143,6 +146,53 @@ pub fn verify_unknown(
         diagnostics,
         results.into_iter().map(|(_, result)| result).collect(),
     )
+}
+
+/// The items share this work, so it has the widest of their limits. An error is their results.
+fn compile_within_limits(
+    project: &Project,
+    items: &[Item],
+    control: Control<'_>,
+) -> Result<Compiled, Vec<ItemResult>> {
+    let widest = Options {
+        timeout: widest(items, |options| options.timeout.map(|Timeout(own)| own)).map(Timeout),
+        max_memory: widest(items, |options| options.max_memory),
+        ..Options::default()
+    };
+    let limits = control.limits(&widest);
+    guard(limits.before_search(), || compile_items(project, items)).map_err(|limit| {
+        let stopped = |item: &Item| {
+            let mut result = ItemResult::blank(item, Explicit.name());
+            result.seconds = control.started.elapsed().as_secs_f64();
+            result.stop_in("compiling the model", limit, &limits);
+            result
+        };
+        items.iter().map(stopped).collect()
+    })
+}
+
+/// `None` if some item has no such limit.
+fn widest<T: Ord>(items: &[Item], limit: impl Fn(&Options) -> Option<T>) -> Option<T> {
+    let each: Option<Vec<T>> = items.iter().map(|item| limit(&item.options)).collect();
+    each?.into_iter().max()
+}
+
+/// Reads a model or a project file within the limits that `options` set.
+pub fn read(
+    path: &Path,
+    options: &Options,
+    control: Control<'_>,
+) -> Result<Project, Vec<Diagnostic>> {
+    let (limits, owned) = (control.limits(options), path.to_owned());
+    let read = || watchdog::detached(move || Project::read(&owned));
+    guard(limits.before_search(), read).unwrap_or_else(|limit| {
+        let why = ended(
+            &format!("reading {}", path.display()),
+            &limit.into(),
+            &limits,
+        );
+        Err(vec![Diagnostic::limit_reached(why)])
+    })
 }
 
 /// Four fifths of the memory that is free, in the machine or in the container.
@@ -165,6 +215,16 @@ impl<'a> Control<'a> {
             progress: None,
             engine: None,
             templates: None,
+            started: Instant::now(),
+            bytes_before: watchdog::resident_bytes(),
+        }
+    }
+
+    /// For work that starts now, but for the time that was spent on its behalf.
+    fn after(self, spent: Duration) -> Self {
+        Self {
+            started: Instant::now().checked_sub(spent).unwrap_or(self.started),
+            ..self
         }
     }
 
@@ -179,7 +239,11 @@ impl<'a> Control<'a> {
             max_memory: options
                 .max_memory
                 .map_or_else(default_memory, |size| size.as_u64()),
-            timeout: options.timeout.map(|Timeout(duration)| duration),
+            bytes_before: self.bytes_before,
+            deadline: options.timeout.map(|Timeout(timeout)| Deadline {
+                started: self.started,
+                timeout,
+            }),
             interrupted: self.interrupted,
             progress: self.progress,
             await_turn: None,

@@ -1,6 +1,7 @@
 //! The assertions of a Timed CSP script, as items.
 
 use std::path::Path;
+use std::time::Duration;
 
 use super::Control;
 use crate::csp::{self, Counterexample, Observation};
@@ -24,13 +25,13 @@ pub fn verify_script(
         Ok(script) => script,
         Err(errors) => return Report::new(errors, Vec::new()),
     };
-    let limits = control.limits(options);
     let mut items = Vec::new();
     for assertion in script
         .assertions()
         .iter()
         .filter(|assertion| is_wanted(&assertion.text))
     {
+        let limits = control.after(Duration::ZERO).limits(options);
         let checked = match script.check(assertion, &limits) {
             Ok(checked) => checked,
             Err(error) => return Report::new(vec![*error], Vec::new()),

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-/// Each layer, with the earlier ones that it may use.
-const LAYERS: [(&str, &str); 14] = [
+/// Each layer, with the earlier ones that it may use. All may use the first.
+const LAYERS: [(&str, &str); 15] = [
+    ("watchdog", ""),
     ("model", ""),
     ("lang", ""),
     ("search", ""),
@@ -151,7 +152,7 @@ fn a_layer_uses_only_those_that_it_may() {
                 Some((_, home)) => own.starts_with(home),
                 None => {
                     path[0] != "crate"
-                        || path[1] == *layer
+                        || [*layer, LAYERS[0].0].contains(&&*path[1])
                         || allowed.split(' ').any(|other| other == path[1])
                 }
             };

@@ -299,6 +299,7 @@ impl Expr {
 
     /// Calls `visitor` on every part, operands first.
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Self)) {
+        crate::watchdog::poll();
         for operand in self.operands() {
             operand.visit(visitor);
         }

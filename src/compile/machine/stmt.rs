@@ -229,6 +229,7 @@ impl Stmt {
 
 /// Calls `visitor` on every statement, nested ones too. It does not follow `Stmt::Run`.
 pub fn visit<'a>(block: &'a [Stmt], visitor: &mut impl FnMut(&'a Stmt)) {
+    crate::watchdog::poll();
     for stmt in block {
         visitor(stmt);
         for inner in stmt.blocks() {

@@ -137,6 +137,7 @@ impl<'p> Interpreter<'p> {
     }
 
     fn block(&mut self, block: &'p [Stmt], emit: Emit<'_>) -> Result<(), Jump> {
+        crate::watchdog::poll();
         for stmt in block {
             match stmt {
                 Stmt::Set(temp, value) => self.temps[*temp] = self.value(value),

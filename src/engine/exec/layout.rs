@@ -31,6 +31,7 @@ impl Field {
     }
 }
 
+#[derive(Clone)]
 pub struct Layout {
     /// The elements of all variables, in order.
     fields: Vec<Field>,

@@ -16,8 +16,9 @@ pub use interpret::{Interpreter, Successor};
 pub use layout::{Field, Layout};
 use native::{Native, Scratch};
 
-use crate::program::{Program, visit};
+use crate::program::{Block, Program, Stmt, visit};
 use crate::search::{Expander, Successors, TransitionSystem};
+use crate::watchdog;
 
 /// A program as something to search.
 pub struct Executable<'p> {
@@ -77,9 +78,11 @@ impl<'p> Executable<'p> {
         {
             return None;
         }
-        self.native
-            .get_or_init(|| Native::compile(self.program, &self.layout))
-            .as_ref()
+        let compile = || {
+            let (program, layout) = (self.program.clone(), self.layout.clone());
+            watchdog::detached(move || Native::compile(&program, &layout))
+        };
+        self.native.get_or_init(compile).as_ref()
     }
 }
 
@@ -90,6 +93,24 @@ impl TransitionSystem for Executable<'_> {
 
     fn actors(&self) -> usize {
         self.program.facts.actors.len() + 1
+    }
+
+    fn fan_out(&self) -> usize {
+        let combinations = |(_, body): (_, &Block)| {
+            let mut product = 1_usize;
+            self.program.visit_reached(body, &mut |stmt| {
+                if let Stmt::Choose(_, count) = stmt {
+                    product = product.saturating_mul(count.range.high.max(1) as usize);
+                }
+            });
+            product.min(MOST_COMBINATIONS)
+        };
+        self.program
+            .steps()
+            .into_iter()
+            .map(combinations)
+            .max()
+            .unwrap_or(1)
     }
 
     fn was_cut_short(&self) -> bool {

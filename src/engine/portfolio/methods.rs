@@ -10,9 +10,7 @@ use crate::engine::symbolic::{self, Bench, Survey};
 use crate::engine::{Conclusion, Decision, Engine, Explicit, Reason, hunt};
 use crate::model::diagnostic::Diagnostic;
 use crate::search::{Budget, Limits, Statistics, Stop};
-
-/// The recursion on diagrams is deep, and so is that on a program at the limits of nesting.
-const STACK: usize = 256 << 20;
+use crate::watchdog::{DEEP_STACK, guard};
 
 pub(super) enum Ending {
     Explicit(Result<Vec<Option<Decision>>, Box<Diagnostic>>),
@@ -31,7 +29,7 @@ impl Race<'_> {
             let occupant = seat.occupied();
             let await_turn = &|| seat.await_turn();
             let limits = Limits {
-                timeout: None,
+                deadline: None,
                 progress: None,
                 interrupted: &self.ends_others,
                 await_turn: Some(await_turn),
@@ -39,13 +37,18 @@ impl Race<'_> {
             };
             let ending = match self.portfolio.methods[position] {
                 Method::Explicit => Ending::Explicit(self.search(&limits)),
-                method => Ending::Other(self.help(method, &limits, survey)),
+                method => {
+                    let ended = guard(limits.during_search(), || {
+                        self.help(method, &limits, survey)
+                    });
+                    Ending::Other(ended.unwrap_or_else(|limit| Err(limit.into())))
+                }
             };
             drop(occupant);
             self.conductor.unpark();
             ending
         };
-        let thread = std::thread::Builder::new().stack_size(STACK);
+        let thread = std::thread::Builder::new().stack_size(DEEP_STACK);
         thread
             .spawn_scoped(scope, work)
             .expect("a thread can be started")
@@ -107,7 +110,8 @@ impl Race<'_> {
             Method::Symbolic => symbolic::search(bench()?),
             Method::Abstraction => symbolic::prove(bench()?),
             Method::Walks => {
-                let is_bounded = self.portfolio.methods.len() == 1 && self.limits.timeout.is_none();
+                let is_bounded =
+                    self.portfolio.methods.len() == 1 && self.limits.deadline.is_none();
                 let outing = hunt::Outing {
                     subject: &Subject::as_given(self.problem),
                     board: &self.board,

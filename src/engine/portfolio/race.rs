@@ -130,17 +130,16 @@ impl<'r> Race<'r> {
         let mut decision = explicit.unwrap_or_else(|| {
             let none =
                 || Stop::Other("no proof was found, and an abstraction cannot refute".to_owned());
-            let reason = Reason::Stopped {
-                stop: other.clone().unwrap_or_else(none),
-                sample: Vec::new(),
-            };
-            Decision::new(Conclusion::Unknown(reason), Statistics::default())
+            Decision::stopped(other.clone().unwrap_or_else(none))
         });
         if let (Conclusion::Unknown(Reason::Stopped { stop, .. }), Some(ended_by)) =
             (&mut decision.conclusion, ended_by)
-            && (*stop == Stop::Interrupted || *ended_by == Stop::Interrupted)
         {
-            *stop = ended_by.clone();
+            match stop {
+                Stop::Tracing(limit) if **limit == Stop::Interrupted => **limit = ended_by.clone(),
+                _ if [&*stop, ended_by].contains(&&Stop::Interrupted) => *stop = ended_by.clone(),
+                _ => {}
+            }
         }
         decision.statistics.elapsed = self.started.elapsed();
         decision.methods.clear();
@@ -154,7 +153,7 @@ impl<'r> Race<'r> {
         let methods = self.portfolio.methods;
         let mut waiting: Vec<usize> = (0..methods.len()).collect();
         let mut runners: Vec<Runner<'_>> = Vec::new();
-        let mut patience = limits.timeout.is_none().then_some(PATIENCE);
+        let mut patience = limits.deadline.is_none().then_some(PATIENCE);
         let mut walks_end = None;
         loop {
             let elapsed = self.started.elapsed();

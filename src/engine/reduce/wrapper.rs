@@ -140,6 +140,10 @@ impl TransitionSystem for Reduced<'_> {
         self.inner.bits()
     }
 
+    fn fan_out(&self) -> usize {
+        self.inner.fan_out()
+    }
+
     fn actors(&self) -> usize {
         self.inner.actors()
     }

@@ -17,7 +17,8 @@ fn with_diagrams(work: impl FnOnce(&Diagrams<'_>)) {
     let limits = Limits {
         threads: 1,
         max_memory: 1 << 28,
-        timeout: None,
+        bytes_before: 0,
+        deadline: None,
         interrupted: &AtomicBool::new(false),
         progress: None,
         await_turn: None,

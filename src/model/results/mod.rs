@@ -12,7 +12,7 @@ pub use trace::{
     Trace,
 };
 
-use crate::model::diagnostic::{Diagnostic, has_errors};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::wording::listed;
 
 /// The version of the JSON output.
@@ -49,7 +49,9 @@ impl Report {
     /// 0: every verdict is as expected. 1: one is not. 2: bad input. 3: a search was cut short, and
     /// nothing else is wrong.
     pub fn exit_status(&self) -> u8 {
-        if has_errors(&self.diagnostics) {
+        let errors = self.diagnostics.iter().filter(|found| found.is_error());
+        let (limits, errors): (Vec<_>, Vec<_>) = errors.partition(|found| found.is_limit_reached());
+        if !errors.is_empty() {
             2
         } else if self.items.iter().any(ItemResult::is_unexpected) {
             1
@@ -57,6 +59,7 @@ impl Report {
             .items
             .iter()
             .any(|item| item.verdict == Verdict::Inconclusive)
+            || !limits.is_empty()
         {
             3
         } else {

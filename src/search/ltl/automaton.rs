@@ -157,6 +157,7 @@ impl Automaton {
     }
 
     fn retargeted(&self, state: usize, mut rename: impl FnMut(usize) -> usize) -> Vec<Edge> {
+        crate::watchdog::poll();
         let mut edges: Vec<_> = self.states[state]
             .iter()
             .map(|edge| Edge {

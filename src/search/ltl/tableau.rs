@@ -231,6 +231,7 @@ impl Tableau<'_> {
     }
 
     fn spend(&mut self, work: usize) -> Result<(), TooLarge> {
+        crate::watchdog::poll();
         self.work += work;
         if self.work > MOST_WORK {
             Err(TooLarge)

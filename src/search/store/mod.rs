@@ -16,12 +16,15 @@ pub use table::{Access, Full, NOWHERE};
 use table::{HOLE, Inserter, Slots, Table};
 
 use super::budget::Budget;
-use super::{Label, Stop, Successors};
+use super::{Label, Stop, Successors, TransitionSystem};
 
 const WIDEST_UNFOLDED: usize = 6;
 const WIDEST_FOLDED_KEY: usize = 3;
 /// So that a pair's number never looks like `HOLE` in a key.
 const MOST_PAIRS: usize = 1 << 30;
+
+/// A batch's successors are not charged to the budget, so steps with many choices make it smaller.
+const MOST_BATCH_WORDS: usize = 1 << 19;
 
 /// Whether a store tells the numbers of the states that it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,7 @@ pub enum Numbering {
 pub struct Store<'a> {
     width: usize,
     key_width: usize,
+    batch_size: usize,
     keys: Table<'a>,
     pairs: Table<'a>,
     /// Where each layer lies in a state's tree, from the state itself to its key. Empty for narrow
@@ -72,7 +76,12 @@ impl Writer {
 }
 
 impl<'a> Store<'a> {
-    pub fn new(budget: &'a Budget<'a>, width: usize, numbering: Numbering) -> Self {
+    pub fn new(
+        budget: &'a Budget<'a>,
+        system: &dyn TransitionSystem,
+        numbering: Numbering,
+    ) -> Self {
+        let width = system.width();
         let mut layers = Vec::new();
         let mut key_width = width;
         if width > WIDEST_UNFOLDED {
@@ -93,6 +102,10 @@ impl<'a> Store<'a> {
         Self {
             width,
             key_width,
+            batch_size: (512 / width)
+                .clamp(16, 256)
+                .min(MOST_BATCH_WORDS / width / system.fan_out())
+                .max(1),
             keys: Table::new(budget, key_width, kind),
             pairs: Table::new(budget, 2, Slots::Numbered),
             layers,
@@ -110,7 +123,7 @@ impl<'a> Store<'a> {
 
     /// How many states to expand at once, so that their successors stay in the cache.
     pub fn batch_size(&self) -> usize {
-        (512 / self.width).clamp(16, 256)
+        self.batch_size
     }
 
     pub fn state(&self, number: usize) -> Option<Vec<u64>> {

@@ -19,7 +19,8 @@ fn limits(threads: usize) -> Limits<'static> {
     Limits {
         threads,
         max_memory: 16 << 30,
-        timeout: None,
+        bytes_before: 0,
+        deadline: None,
         interrupted: &NEVER,
         progress: None,
         await_turn: None,
@@ -287,7 +288,7 @@ fn a_limit_stops_the_search_and_is_kept() {
         }
     }
     let late = Limits {
-        timeout: Some(Duration::from_millis(20)),
+        deadline: Some(crate::watchdog::Deadline::after(Duration::from_millis(20))),
         ..limits(2)
     };
     let interrupted = Limits {

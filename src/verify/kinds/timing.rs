@@ -146,6 +146,13 @@ fn least_deadline(
         } else if result.verdict == Verdict::Holds {
             holding = Some((whole_ticks, judged));
         } else {
+            if result.verdict == Verdict::Inconclusive && least > 0 {
+                let most = holding.map(|(most, _)| format!(", and at most {most}"));
+                result.caveats.push(format!(
+                    "The worst case is at least {least} ticks{}.",
+                    most.unwrap_or_default()
+                ));
+            }
             return Ok(judged);
         }
         if let Some((most, mut judged)) = holding.take_if(|(most, _)| *most <= least) {

@@ -20,6 +20,8 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::search::{Label, Limits, Query};
 
+pub const NAME: &str = "spin";
+
 /// SPIN does not print the kernel's state, so a run that looks like its cycle may close only after
 /// some rounds.
 const ROUNDS: [usize; 3] = [1, 3, 12];
@@ -42,7 +44,7 @@ pub struct Spin<'s, 'm> {
 
 impl Engine for Spin<'_, '_> {
     fn name(&self) -> &'static str {
-        "spin"
+        NAME
     }
 
     fn title(&self) -> &'static str {

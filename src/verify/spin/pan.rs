@@ -64,7 +64,6 @@ pub fn check(request: &Request, limits: &Limits) -> Outcome {
         let tools = Tools {
             folder: folder.path(),
             limits,
-            started,
         };
         let mut verifier = Verifier {
             tools,

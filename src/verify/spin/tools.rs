@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::pan::Failure;
@@ -17,7 +16,6 @@ const INSTALL: &str = "install SPIN and a C compiler: `apt install spin gcc` on 
 pub struct Tools<'a> {
     pub folder: &'a Path,
     pub limits: &'a Limits<'a>,
-    pub started: Instant,
 }
 
 pub struct Output {
@@ -120,14 +118,8 @@ impl Tools<'_> {
                     succeeded: status.success(),
                     text: String::from_utf8_lossy(&fs::read(path)?).into(),
                 }));
-            } else if self.limits.interrupted.load(Relaxed) {
-                return Err(Failure::Stopped(Stop::Interrupted));
-            } else if self
-                .limits
-                .timeout
-                .is_some_and(|timeout| self.started.elapsed() >= timeout)
-            {
-                return Err(Failure::Stopped(Stop::Time));
+            } else if let Some(limit) = self.limits.during_search().ended_by() {
+                return Err(Failure::Stopped(limit.into()));
             } else if spawned.elapsed() >= patience {
                 return Ok(None);
             }

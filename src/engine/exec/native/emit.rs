@@ -16,6 +16,7 @@ use super::{CHOICES, FIRST_TEMP, LAST_RECORD};
 use crate::engine::exec::{Layout, MOST_COMBINATIONS};
 use crate::program::{Expr, ProcId, Program, Stmt, TempIndex, visit};
 use crate::search::Label;
+use crate::watchdog::RAISED_ALARMS;
 
 /// What a procedure returns.
 const RETURNED: i64 = 0;
@@ -56,6 +57,7 @@ pub struct Emitter<'a, 'f> {
     out: Variable,
     no_room: Block,
     ways: Ways,
+    is_in_step: bool,
     scopes: Vec<Block>,
     wheels: HashMap<TempIndex, Wheel>,
 }
@@ -83,6 +85,7 @@ pub fn function(mut b: FunctionBuilder<'_>, module: &mut JITModule, at: Surround
         out,
         no_room,
         ways,
+        is_in_step: matches!(at.plan.units[at.unit], Unit::Procedure(_)),
         scopes: Vec::new(),
         wheels: HashMap::new(),
     };
@@ -176,6 +179,9 @@ impl Emitter<'_, '_> {
                 self.jump(head, head);
                 let is_over = self.condition(&!condition.clone());
                 self.jump_if(is_over, end);
+                if self.is_in_step {
+                    self.abandon_at_limit();
+                }
                 self.block(body);
                 self.jump(head, end);
             }
@@ -253,8 +259,26 @@ impl Emitter<'_, '_> {
         self.state.reload(&mut self.b);
     }
 
-    /// Calls one of the two functions that work the general odometer.
-    fn call_odometer(&mut self, function: *const (), argument: Value) -> Value {
+    /// As `watchdog::poll`, which cannot unwind through this code.
+    fn abandon_at_limit(&mut self) {
+        let [ask, go_on] = [(); 2].map(|()| self.b.create_block());
+        let address = self.constant(RAISED_ALARMS.as_ptr().expose_provenance() as i64);
+        let raised = self
+            .b
+            .ins()
+            .atomic_load(I64, MemFlagsData::trusted(), address);
+        self.b.ins().brif(raised, ask, &[], go_on, &[]);
+        self.b.switch_to_block(ask);
+        self.b.set_cold_block(ask);
+        let must_stop = self.call_out(super::must_stop as *const (), raised);
+        self.b
+            .ins()
+            .brif(must_stop, self.ways.abandon, &[], go_on, &[]);
+        self.b.switch_to_block(go_on);
+    }
+
+    /// Calls one of the boundary's functions, with the general odometer.
+    fn call_out(&mut self, function: *const (), argument: Value) -> Value {
         let signature = self.b.func.signature.clone();
         let signature = self.b.import_signature(signature);
         let address = self.constant(function.expose_provenance() as i64);
@@ -273,7 +297,7 @@ impl Emitter<'_, '_> {
                 self.b.def_var(wheel.count, count);
                 self.b.use_var(wheel.value)
             }
-            None => self.call_odometer(super::choose as *const (), count),
+            None => self.call_out(super::choose as *const (), count),
         };
         self.set_temp(temp, value);
     }
@@ -317,7 +341,9 @@ impl Emitter<'_, '_> {
             abandon: next,
             fault,
         };
+        self.is_in_step = true;
         self.block(body);
+        self.is_in_step = false;
         self.write_back();
         self.state = source;
 
@@ -329,7 +355,7 @@ impl Emitter<'_, '_> {
         self.b.def_var(self.out, after);
         self.jump(next, next);
         if simple.is_none() {
-            let more = self.call_odometer(super::advance as *const (), zero);
+            let more = self.call_out(super::advance as *const (), zero);
             self.jump_if(more, again);
         }
         for wheel in wheels.iter().rev() {

@@ -19,6 +19,7 @@ use super::Layout;
 use super::choices::Choices;
 use crate::program::Program;
 use crate::search::Successors;
+use crate::watchdog;
 
 /// Takes the scratch words, a state and where to write records. Gives the end of what it wrote, or
 /// null if out of room.
@@ -80,6 +81,10 @@ extern "C" fn choose(choices: &mut Choices, count: i64, _: i64) -> i64 {
 
 extern "C" fn advance(choices: &mut Choices, _: i64, _: i64) -> i64 {
     choices.advance().into()
+}
+
+extern "C" fn must_stop(_: &mut Choices, _: i64, _: i64) -> i64 {
+    watchdog::raised().is_some().into()
 }
 
 impl Native {
@@ -172,6 +177,9 @@ impl Native {
                 out.ends.push(out.used);
                 states.next();
             }
+            // Once a limit is met, the code abandons its loops, so these successors must not be
+            // used.
+            watchdog::poll();
             room = length + 1;
         }
     }
@@ -205,6 +213,7 @@ fn define_all(module: &mut JITModule, plan: &Plan<'_>, layout: &Layout) -> Optio
     let mut context = module.make_context();
     let mut builder_context = FunctionBuilderContext::new();
     for (number, &function) in functions.iter().enumerate() {
+        watchdog::poll();
         context.func.signature = signature.clone();
         let builder =
             cranelift_frontend::FunctionBuilder::new(&mut context.func, &mut builder_context);
