@@ -9,9 +9,9 @@ use super::output::Format;
 use super::{Status, output, page, progress};
 use crate::engine::{Engine, Method, Portfolio};
 use crate::model::diagnostic::Diagnostic;
-use crate::model::results::Report;
+use crate::model::results::{Report, Steps};
 use crate::render::Subject;
-use crate::render::text::Traces;
+use crate::render::text::{self, Traces};
 use crate::verify::cache::{ResultCache, Reuse};
 use crate::verify::project::{EngineChoice, Item, Options, Project, Selection, project_file};
 use crate::verify::{Control, read, verify, verify_script};
@@ -161,9 +161,13 @@ impl Arguments {
         } else {
             Reuse::Unchanged
         };
+        let print = |steps: &dyn Steps| text::steps(steps, Traces::All.into());
+        let needs_traces =
+            self.json || self.all_steps || self.page.is_given() || self.exports.is_given();
         let control = Control {
             engine: engine.as_deref(),
             templates,
+            printer: (!needs_traces).then_some(&print),
             ..control
         };
         Ok(match cache {

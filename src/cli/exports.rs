@@ -21,6 +21,10 @@ pub struct Exports {
 }
 
 impl Exports {
+    pub fn is_given(&self) -> bool {
+        self.junit.is_some() || self.sarif.is_some()
+    }
+
     /// Gives the errors.
     pub fn write(&self, input: &Path, checked: &Checked) -> Vec<Diagnostic> {
         let input = &project_file(input).unwrap_or_else(|| input.to_owned());

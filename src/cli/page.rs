@@ -26,6 +26,10 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    pub fn is_given(&self) -> bool {
+        self.report.is_some() || self.open
+    }
+
     /// Writes the page, if one is asked for. `options` are those of the command line.
     pub fn write(
         &self,

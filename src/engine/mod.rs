@@ -17,6 +17,7 @@ mod portfolio;
 pub mod reduce;
 mod replay;
 mod route;
+mod run;
 mod symbolic;
 
 use std::collections::BTreeSet;
@@ -25,7 +26,8 @@ pub use board::{Account, Method};
 pub use explicit::Explicit;
 pub use portfolio::Portfolio;
 use reduce::Reductions;
-pub use replay::{Run, Stepper, Taken};
+pub use replay::Stepper;
+pub use run::{Run, Taken};
 
 use crate::model::diagnostic::Diagnostic;
 use crate::program::Program;

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::exec::{Choice, Interpreter, Successor};
+use super::exec::{Interpreter, Successor};
 use super::reduce::Reduced;
-use crate::program::{Expr, NoteIndex, Program};
+use super::run::{Run, Taken, Turn};
+use crate::program::{Expr, Program};
 use crate::search::{Label, Path, Query, TransitionSystem};
 
 /// Values that are never read again settle after two rounds of a cycle.
@@ -13,65 +14,10 @@ const MOST_ROUNDS: usize = 8;
 pub(super) const NOT_REPLAYED: &str =
     "A counterexample did not replay, which is a defect of uml2check. Try `--no-reduction`.";
 
-/// A step that the interpreter has taken, and the state after it.
-#[derive(Clone, Debug)]
-pub struct Taken {
-    pub label: Label,
-    pub cells: Vec<i64>,
-    choices: Vec<Choice>,
-    pub notes: Vec<(NoteIndex, Vec<i64>)>,
-}
-
-/// The first of `steps` is the start, which leads to the initial state.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub steps: Vec<Taken>,
-    /// As `Trace::cycle_start`.
-    pub cycle_start: Option<usize>,
-    /// So many steps after the start are merged into it. It has their notes, and their last state.
-    pub omitted: usize,
-}
-
 /// Takes a program's steps one at a time, in the interpreter.
 pub struct Stepper<'p> {
     program: &'p Program,
     interpreter: Interpreter<'p>,
-}
-
-impl Taken {
-    fn of(successor: &Successor<'_>) -> Self {
-        Self {
-            label: successor.label,
-            cells: successor.cells.to_vec(),
-            choices: successor.choices.to_vec(),
-            notes: successor.notes.to_vec(),
-        }
-    }
-
-    pub fn is_fault(&self) -> bool {
-        self.label.has(Label::FAULT)
-    }
-
-    /// Whether it ends for a limit of ours, and not for a fault of the design.
-    pub fn is_unfollowed(&self) -> bool {
-        self.label.has(Label::UNFOLLOWED)
-    }
-}
-
-impl Run {
-    pub fn new(steps: Vec<Taken>, cycle_start: Option<usize>) -> Self {
-        Self {
-            steps,
-            cycle_start,
-            omitted: 0,
-        }
-    }
-
-    /// The last state that the run reaches.
-    pub fn last_cells(&self) -> &[i64] {
-        let reached = self.steps.iter().rfind(|step| !step.is_fault());
-        &reached.unwrap_or(&self.steps[0]).cells
-    }
 }
 
 /// The steps from a state, or from the start, that `accepts`.
@@ -121,40 +67,29 @@ impl<'p> Stepper<'p> {
     }
 
     /// The run as far as the first state in which the property has no value, and then that fault.
-    pub fn until_undefined(&mut self, mut run: Run) -> Run {
-        for position in
-            0..run.steps.len() - usize::from(run.steps.last().is_some_and(Taken::is_fault))
-        {
-            let is_undefined = |successor: &Successor<'_>| successor.label.has(Label::UNDEFINED);
-            if let Some(fault) = steps_from(
-                &mut self.interpreter,
-                Some(&run.steps[position].cells),
-                is_undefined,
-            )
-            .pop()
-            {
-                run.steps.splice(position + 1.., [fault]);
-                return Run {
-                    cycle_start: None,
-                    ..run
-                };
-            }
-        }
+    pub fn until_undefined(&mut self, run: Run) -> Run {
+        let is_undefined = |successor: &Successor<'_>| successor.label.has(Label::UNDEFINED);
+        let fault_after = |(position, step): (usize, Taken)| {
+            Some((
+                position,
+                steps_from(&mut self.interpreter, Some(&step.cells), is_undefined).pop()?,
+            ))
+        };
+        let reached = run.steps().filter(|step| !step.is_fault());
+        let Some((position, fault)) = reached.enumerate().find_map(fault_after) else {
+            return run;
+        };
+        let mut run = run.first(position);
+        run.push(fault);
         run
     }
 
-    /// Takes the same step with the same choices.
-    fn repeat(&mut self, run: &mut Vec<Taken>, model: &Taken) -> Option<()> {
-        let is_same = |successor: &Successor<'_>| {
-            successor.label == model.label && successor.choices == model.choices
-        };
-        let step = steps_from(
-            &mut self.interpreter,
-            run.last().map(|last| &last.cells[..]),
-            is_same,
-        )
-        .pop()?;
-        run.push(step);
+    /// Takes the same steps with the same choices.
+    fn repeat(&mut self, run: &mut Run, turns: &[Turn]) -> Option<()> {
+        for turn in turns {
+            let is_same = |successor: &Successor<'_>| turn.is(successor);
+            run.push(steps_from(&mut self.interpreter, run.reached(), is_same).pop()?);
+        }
         Some(())
     }
 
@@ -173,7 +108,7 @@ impl<'p> Stepper<'p> {
     pub(super) fn shows(&mut self, run: &Run, query: &Query) -> bool {
         let last = run.last_cells();
         match *query {
-            Query::Fault | Query::FlaggedFault(_) => run.steps.last().is_some_and(Taken::is_fault),
+            Query::Fault | Query::FlaggedFault(_) => run.ends_with(Label::FAULT),
             Query::State { proposition, value } => self.holds(last, proposition) == value,
             Query::Deadlock { at_rest } => {
                 !self.holds(last, at_rest) && self.successors(Some(last)).is_empty()
@@ -189,23 +124,24 @@ impl<'p> Stepper<'p> {
     pub(super) fn with_ticks_joined(&mut self, run: &Run) -> Option<Run> {
         let clock = self.program.clock_actor();
         let is_tick = |step: &Taken| step.label.actor() == clock && !step.is_fault();
-        let last = run.steps.len() - 1;
+        let models: Vec<Taken> = run.steps().collect();
+        let last = models.len() - 1;
         let length = run.cycle_start.map_or(0, |start| last - start);
         // A cycle may begin between two ticks that are joined, so it is followed round again.
         let at = |position: usize| match run.cycle_start {
             Some(start) if position > last && length > 0 => {
-                run.steps.get(start + 1 + (position - start - 1) % length)
+                models.get(start + 1 + (position - start - 1) % length)
             }
-            _ => run.steps.get(position),
+            _ => models.get(position),
         };
-        let mut steps: Vec<Taken> = Vec::new();
+        let mut steps = Run::default();
         let mut passed = HashMap::new();
         let mut position = 0;
         while let Some(model) = at(position) {
             if is_tick(model) && position > 0 {
-                let mut joined = self.successors(Some(&steps.last()?.cells));
+                let mut joined = self.successors(steps.reached());
                 joined.retain(is_tick);
-                let mut ticks = (position..position + run.steps.len())
+                let mut ticks = (position..position + models.len())
                     .map_while(|own| Some((own, at(own).filter(|step| is_tick(step))?)));
                 let matching = |(own, tick): (usize, &Taken)| {
                     Some((
@@ -214,8 +150,7 @@ impl<'p> Stepper<'p> {
                     ))
                 };
                 // Only the end of the run can lie between two ticks that are joined.
-                let ends_in_ticks = run
-                    .steps
+                let ends_in_ticks = models
                     .get(position..)
                     .is_some_and(|rest| rest.iter().all(is_tick));
                 let (own, step) = ticks
@@ -224,72 +159,51 @@ impl<'p> Stepper<'p> {
                 position = own;
                 steps.push(joined.into_iter().nth(step)?);
             } else {
-                self.repeat(&mut steps, model)?;
+                self.repeat(&mut steps, &[model.turn()])?;
             }
             if let Some(start) = run
                 .cycle_start
                 .filter(|&start| length > 0 && position >= start)
-                && let Some(earlier) = passed.insert((position - start) % length, steps.len() - 1)
+                && let Some(earlier) = passed.insert((position - start) % length, steps.length())
             {
-                return Some(Run::new(steps, Some(earlier)));
+                return Some(steps.repeating_from(Some(earlier)));
             }
             position += 1;
         }
-        let cycle_start = run.cycle_start.map(|_| steps.len() - 1);
-        Some(Run::new(steps, cycle_start))
-    }
-
-    /// Takes all the steps again, and keeps only so many at the end.
-    pub(super) fn repeat_keeping(&mut self, reduced: &[Taken], kept: usize) -> Option<Run> {
-        let omitted = reduced.len() - 1 - kept;
-        let mut steps = Vec::new();
-        for (position, model) in reduced.iter().enumerate() {
-            self.repeat(&mut steps, model)?;
-            if let Some(step) = steps.pop_if(|_| (1..=omitted).contains(&position)) {
-                steps[0].cells = step.cells;
-                steps[0].notes.extend(step.notes);
-            }
-        }
-        Some(Run {
-            omitted,
-            ..Run::new(steps, None)
-        })
+        let cycle_start = run.cycle_start.map(|_| steps.length());
+        Some(steps.repeating_from(cycle_start))
     }
 
     /// Takes the steps of a reduced program again, with the same choices.
     pub(super) fn repeat_for(
         &mut self,
         query: &Query,
-        mut reduced: Vec<Taken>,
+        mut reduced: Vec<Turn>,
         mut cycle_start: Option<usize>,
     ) -> Option<Run> {
         // Sliced variables need not come round with this cycle, so only its first step is replayed.
         if let Some(start) = cycle_start.take_if(|_| matches!(query, Query::TimelessCycle { .. })) {
             reduced.truncate(start + 2);
         }
-        let mut steps = Vec::new();
-        reduced
-            .iter()
-            .try_for_each(|model| self.repeat(&mut steps, model))?;
-        let Some(mut start) = cycle_start else {
-            return Some(Run::new(steps, None));
+        let mut run = Run::default();
+        let Some(start) = cycle_start else {
+            return self.repeat(&mut run, &reduced).map(|()| run);
         };
-        let cycle = &reduced[start + 1..];
+        let (stem, cycle) = reduced.split_at(start + 1);
+        self.repeat(&mut run, stem)?;
         for _ in 0..MOST_ROUNDS {
-            if steps[start].cells == steps[steps.len() - 1].cells {
-                return Some(Run::new(steps, Some(start)));
+            let (start, before) = (run.length(), run.last_cells().to_vec());
+            self.repeat(&mut run, cycle)?;
+            if run.last_cells() == before {
+                return Some(run.repeating_from(Some(start)));
             }
-            start += cycle.len();
-            cycle
-                .iter()
-                .try_for_each(|model| self.repeat(&mut steps, model))?;
         }
         None
     }
 }
 
 /// The path's steps in the program that was searched, with every instance keeping its own state.
-fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Taken>> {
+fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Turn>> {
     let mut interpreter = Interpreter::new(system.inner.program);
     let mut packed = vec![0; system.width()];
     let labels: Vec<Option<Label>> = if path.states.is_empty() {
@@ -300,7 +214,7 @@ fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Taken>> {
             .chain(path.labels.iter().copied().map(Some))
             .collect()
     };
-    let mut steps: Vec<Taken> = Vec::new();
+    let (mut steps, mut cells) = (Vec::new(), None);
     for (position, label) in labels.into_iter().enumerate() {
         let mut is_found = false;
         let fits = |successor: &Successor<'_>| {
@@ -315,13 +229,9 @@ fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Taken>> {
                 == Some(&packed).filter(|_| !successor.label.has(Label::FAULT));
             is_found
         };
-        let step = steps_from(
-            &mut interpreter,
-            steps.last().map(|last| &last.cells[..]),
-            fits,
-        )
-        .pop()?;
-        steps.push(step);
+        let step = steps_from(&mut interpreter, cells.as_deref(), fits).pop()?;
+        steps.push(step.turn());
+        cells = Some(step.cells);
     }
     Some(steps)
 }

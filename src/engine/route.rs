@@ -4,7 +4,8 @@
 use super::Problem;
 use super::exec::{Interpreter, Successor};
 use super::reduce::{Prepared, Reductions};
-use super::replay::{Run, Stepper, Taken, steps_from};
+use super::replay::{Stepper, steps_from};
+use super::run::{Run, Turn};
 use crate::program::Program;
 use crate::search::{Label, Query};
 
@@ -121,20 +122,18 @@ impl<'p> Subject<'p> {
     pub fn replay(&self, route: &Route, query: &Query) -> Option<Run> {
         let steps = self.steps_along(route)?;
         let mut stepper = Stepper::new(self.retimed.as_ref().unwrap_or(self.original));
-        let is_whole = steps.len() <= LONGEST_WHOLE || route.cycle_start.is_some();
-        let mut run = match is_whole || self.retimed.is_some() {
-            true => stepper.repeat_for(query, steps, route.cycle_start)?,
-            false => stepper.repeat_keeping(&steps, KEPT_OF_LONGER)?,
-        };
+        let mut run = stepper.repeat_for(query, steps, route.cycle_start)?;
         if self.retimed.is_some() {
             stepper = Stepper::new(self.original);
             run = stepper.with_ticks_joined(&run)?;
         }
+        if run.length() >= LONGEST_WHOLE && run.cycle_start.is_none() {
+            run = run.last(KEPT_OF_LONGER);
+        }
         stepper.shows(&run, query).then_some(run)
     }
 
-    /// Only their labels and choices are kept.
-    fn steps_along(&self, route: &Route) -> Option<Vec<Taken>> {
+    fn steps_along(&self, route: &Route) -> Option<Vec<Turn>> {
         let mut interpreter = Interpreter::new(&self.program);
         let mut steps = Vec::new();
         let mut cells: Option<Vec<i64>> = None;
@@ -149,11 +148,11 @@ impl<'p> Subject<'p> {
                         Arrival::Fault => is_fault,
                     }
             };
-            let mut step = steps_from(&mut interpreter, cells.as_deref(), fits)
+            let step = steps_from(&mut interpreter, cells.as_deref(), fits)
                 .into_iter()
                 .next()?;
-            cells = Some(std::mem::take(&mut step.cells));
-            steps.push(step);
+            steps.push(step.turn());
+            cells = Some(step.cells);
         }
         Some(steps)
     }

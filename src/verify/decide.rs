@@ -227,6 +227,7 @@ fn judge_shared(
             lowered,
             engine,
             account: &account,
+            printer: control.printer,
             limits,
         };
         let mut judgements = Vec::new();

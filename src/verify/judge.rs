@@ -1,19 +1,19 @@
 //! From an engine's decision to a verdict, with its trace, its cause and its notes.
 
+use super::finding::{Finding, Printer};
 use super::judgement::Judgement;
 use super::obligation::{Claim, FollowUpKind, VacuityCheck, unexplained};
 use super::{Job, extent, growth};
 use crate::compile::lower::Lowered;
-use crate::compile::machine::{Goal, LetterId, Specification, Visible};
-use crate::compile::trace::{Replayer, blocked_cause, cycle_cause, timelock_cause};
+use crate::compile::machine::Goal;
+use crate::compile::trace::Replayer;
 use crate::engine::exec::MOST_COMBINATIONS;
 use crate::engine::{
-    Account, Conclusion, Decision, Engine, FollowUp, Obligation, Reason, Run, Taken,
+    Account, Conclusion, Decision, Engine, FollowUp, Obligation, Reason, Run, Stepper,
 };
 use crate::model::StateKind;
-use crate::model::results::{Element, ItemResult, Trace, Verdict, Violation};
-use crate::model::wording::listed;
-use crate::search::{Limits, Stop};
+use crate::model::results::{Element, ItemResult, Verdict, Violation};
+use crate::search::{Label, Limits, Stop};
 use crate::watchdog::guard;
 
 /// What the items of one search share.
@@ -22,6 +22,7 @@ pub struct Judge<'j, 'm> {
     pub engine: &'j dyn Engine,
     pub account: &'j Account,
     pub limits: &'j Limits<'j>,
+    pub printer: Option<Printer<'j>>,
 }
 
 impl Judge<'_, '_> {
@@ -32,22 +33,13 @@ impl Judge<'_, '_> {
         claim: &Claim,
         decision: Decision,
     ) -> Judgement {
-        let Lowered {
-            design, program, ..
-        } = self.lowered;
         let mut judgement = Judgement {
-            result: ItemResult::blank(job.item, self.engine.name()),
-            run: None,
-            grain: design.grain,
-            observer_cell: design
-                .observer
-                .verdict()
-                .map(|variable| program.first_cells()[variable.id]),
-            is_assumption_unmet: false,
+            grain: self.lowered.design.grain,
             is_unreplayed: matches!(
                 decision.conclusion,
                 Conclusion::Unknown(Reason::NotReplayed(_))
             ),
+            ..Judgement::of(ItemResult::blank(job.item, self.engine.name()))
         };
         let result = &mut judgement.result;
         result.record(&decision.statistics);
@@ -59,7 +51,7 @@ impl Judge<'_, '_> {
         result.methods = decision.methods.iter().map(ToString::to_string).collect();
         match decision.conclusion {
             Conclusion::Found { run, stuck } => {
-                judgement.run = Some(self.conclude(result, job.goal, run, &stuck))
+                judgement.ends_in_cycle = self.conclude(result, job, run, &stuck)
             }
             Conclusion::Unknown(reason) => {
                 result.extent = extent::of(self.lowered, obligation, self.account);
@@ -104,48 +96,46 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// Gives the verdict that a replayed run shows, and the run as far as its trace goes.
-    fn conclude(&self, result: &mut ItemResult, goal: &Goal, mut run: Run, stuck: &[usize]) -> Run {
-        let design = &self.lowered.design;
-        let mut replayer = Replayer::new(self.lowered);
-        if self.lowered.propositions.may_be_undefined && !matches!(goal, Goal::Reachable(_)) {
-            run = replayer.until_undefined(run);
-        }
-        let mut trace = replayer.tell(&run);
-        if let Some(fault) = trace.fault() {
-            let cause = format!("In {}, {}.", fault.element, fault.message);
-            if run.steps.last().is_some_and(Taken::is_unfollowed) {
-                result.give_up(cause)
-            } else {
-                result.fail(fault.kind, cause)
+    /// Gives the verdict that a replayed run shows, and says whether that ends in a cycle.
+    fn conclude(
+        &self,
+        result: &mut ItemResult,
+        job: Job<'_>,
+        mut run: Run,
+        stuck: &[usize],
+    ) -> bool {
+        let Lowered {
+            design,
+            program,
+            propositions,
+            ..
+        } = self.lowered;
+        let trim = || {
+            if propositions.may_be_undefined && !matches!(job.goal, Goal::Reachable(_)) {
+                run = Stepper::new(program).until_undefined(run);
             }
-        } else {
-            let is_deadlock = matches!(goal, Goal::Deadlock) && stuck.is_empty();
-            let blocked = design.objects.iter().filter(|object| {
-                (is_deadlock || stuck.contains(&object.actor))
-                    && replayer.value(run.last_cells(), &design.is_at_rest(object)) == 0
-            });
-            trace.blocked = blocked.map(|object| object.name.clone()).collect();
-            let is_timelock = stuck.contains(&design.clock_actor());
-            let failure = if is_timelock {
-                Some((Violation::Timelock, timelock_cause(&trace)))
-            } else {
-                failure(goal, &replayer, &run, &trace)
-            };
-            match failure {
-                Some((violation, cause)) => result.fail(violation, cause),
-                None => result.verdict = Verdict::Holds,
+            match design.observer.verdict() {
+                Some(observer) if stuck.is_empty() && !run.ends_with(Label::FAULT) => job
+                    .item
+                    .question()
+                    .trim(run, program.first_cells()[observer.id]),
+                _ => run,
             }
-        }
-        if trace.omitted_steps > 0 {
-            result.caveats.push(format!(
-                "The run is too long to keep. All of it was replayed, and the trace begins after \
-                 its first {} steps.",
-                trace.omitted_steps
-            ));
-        }
-        result.trace = Some(trace);
-        run
+        };
+        let run = match guard(self.limits.after_search(), trim) {
+            Ok(run) => run,
+            Err(limit) => {
+                result.stop(&Stop::while_tracing(limit), self.limits);
+                return false;
+            }
+        };
+        let finding = Finding {
+            lowered: self.lowered,
+            goal: job.goal,
+            stuck,
+        };
+        finding.conclude(result, &run, self.printer, self.limits);
+        run.cycle_start.is_some()
     }
 
     fn timeless_cycle(&self, follow_ups: &[(&FollowUpKind, &FollowUp)]) -> Option<String> {
@@ -163,7 +153,7 @@ impl Judge<'_, '_> {
         };
         let trace = run
             .as_ref()
-            .map(|run| Replayer::new(self.lowered).tell(run));
+            .map(|run| Replayer::new(self.lowered).tell(&run.last(1)));
         let place = trace
             .as_ref()
             .and_then(|trace| trace.steps.last())
@@ -261,82 +251,4 @@ fn note_vacuity(judgement: &mut Judgement, follow_ups: &[(&FollowUpKind, &Follow
         .into_iter()
         .map(VacuityCheck::message)
         .collect();
-}
-
-/// What a run without a fault shows of the goal, and its cause. `None` for a witness.
-fn failure(
-    goal: &Goal,
-    replayer: &Replayer<'_, '_>,
-    run: &Run,
-    trace: &Trace,
-) -> Option<(Violation, String)> {
-    Some(match goal {
-        Goal::Reachable(_) => return None,
-        Goal::Assertions | Goal::Deadlock => (Violation::Deadlock, blocked_cause(trace)),
-        Goal::Stuck => {
-            let who = listed(&trace.blocked);
-            (
-                Violation::Stuck,
-                format!("{who} can never step again: {}", blocked_cause(trace)),
-            )
-        }
-        Goal::Progress { .. } => (
-            Violation::NonProgress,
-            format!(
-                "No progress state is entered any more. {}",
-                cycle_cause(trace)
-            ),
-        ),
-        Goal::Ltl { .. } => (
-            Violation::Ltl,
-            format!("This run breaks the formula. {}", cycle_cause(trace)),
-        ),
-        Goal::Invariant(condition) => (
-            Violation::Invariant,
-            format!("{}, `{}` is false.", when(trace), condition.text),
-        ),
-        Goal::Deadline { within, .. } => {
-            let cause = format!(
-                "{}, the response has been awaited for more than {} ticks.",
-                when(trace),
-                within.unwrap_or(0)
-            );
-            (Violation::Deadline, cause)
-        }
-        Goal::Refines(specification) => {
-            let letters = run.steps.iter().flat_map(|step| replayer.letters_of(step));
-            (Violation::Refinement, refusal_cause(specification, letters))
-        }
-    })
-}
-
-fn when(trace: &Trace) -> String {
-    if trace.steps.is_empty() {
-        "At the start".to_owned()
-    } else {
-        format!("After step {}", trace.steps.len())
-    }
-}
-
-/// One step may show several letters, of which any may be the one refused.
-fn refusal_cause(specification: &Specification, letters: impl Iterator<Item = LetterId>) -> String {
-    let mut state = 0;
-    for letter in letters {
-        let Some(next) = specification.next[state][letter] else {
-            let name = &specification.letters[letter].name;
-            let place = listed(&specification.states[state]);
-            let is_tick = specification.letters[letter].stands_for == Visible::Tick;
-            return match is_tick {
-                true => {
-                    format!(
-                        "{} allows no more time to pass in {place}.",
-                        specification.name
-                    )
-                }
-                false => format!("{} does not allow `{name}` in {place}.", specification.name),
-            };
-        };
-        state = next;
-    }
-    unreachable!("a replayed counterexample has a letter that is refused")
 }

@@ -3,7 +3,6 @@
 use bytesize::ByteSize;
 
 use super::project::Item;
-use crate::engine::Run;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::search::{Limits, Statistics, Stop};
 use crate::watchdog::Limit;
@@ -12,12 +11,10 @@ use crate::watchdog::Limit;
 /// in words.
 pub struct Judgement {
     pub result: ItemResult,
-    /// The run behind the result's trace.
-    pub run: Option<Run>,
+    /// The run behind the result's trace does.
+    pub ends_in_cycle: bool,
     /// The ticks that one tick of the run stands for.
     pub grain: i64,
-    /// Where the run's states hold the observer's variable.
-    pub observer_cell: Option<usize>,
     /// It holds only because no fair run meets the assumption.
     pub is_assumption_unmet: bool,
     /// The engine found a run that the interpreter cannot take.
@@ -29,9 +26,8 @@ impl Judgement {
     pub fn of(result: ItemResult) -> Self {
         Self {
             result,
-            run: None,
+            ends_in_cycle: false,
             grain: 1,
-            observer_cell: None,
             is_assumption_unmet: false,
             is_unreplayed: false,
         }

@@ -13,6 +13,7 @@ mod decide;
 #[cfg(all(test, feature = "native", feature = "cluster"))]
 mod differential;
 mod extent;
+mod finding;
 mod growth;
 mod judge;
 mod judgement;
@@ -52,6 +53,9 @@ pub struct Control<'a> {
     pub engine: Option<&'a (dyn Engine + Sync)>,
     /// A folder that overrides the Promela templates.
     pub templates: Option<&'a Path>,
+    /// Given where only a terminal will see the results. Long traces are then printed, and not
+    /// kept.
+    pub printer: Option<finding::Printer<'a>>,
     /// Timeouts count from here.
     pub started: Instant,
     /// As `Limits::bytes_before`.
@@ -215,6 +219,7 @@ impl<'a> Control<'a> {
             progress: None,
             engine: None,
             templates: None,
+            printer: None,
             started: Instant::now(),
             bytes_before: watchdog::resident_bytes(),
         }

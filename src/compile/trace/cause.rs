@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::model::results::{CLOCK, Snapshot, Step, TaskState, TaskStatus, Trace};
+use crate::model::results::{CLOCK, Snapshot, Steps, TaskState, TaskStatus, Trace};
 use crate::model::wording::{MOST_NAMED, listed};
 
 fn situation(object: &str, state: &Snapshot) -> String {
@@ -66,12 +66,9 @@ pub fn blocked_cause(trace: &Trace) -> String {
 }
 
 /// A sentence on the tasks that a cycle leaves as they are, if there are any.
-fn meanwhile(cycle: &[Step], last: &Snapshot, moving: &IndexSet<&String>) -> String {
+fn meanwhile(last: &Snapshot, moving: &IndexSet<String>, unsteady: &IndexSet<String>) -> String {
     let is_kept = |&(name, task): &(&String, &TaskState)| {
-        let keeps_status = |step: &Step| step.after.tasks[name].status == task.status;
-        !moving.contains(name)
-            && task.status != TaskStatus::Dormant
-            && cycle.iter().all(keeps_status)
+        !moving.contains(name) && !unsteady.contains(name) && task.status != TaskStatus::Dormant
     };
     let mut kept: Vec<_> = last.tasks.iter().filter(is_kept).collect();
     if kept.is_empty() {
@@ -94,17 +91,19 @@ fn meanwhile(cycle: &[Step], last: &Snapshot, moving: &IndexSet<&String>) -> Str
 }
 
 /// What a lasso does for ever, and who is kept waiting by it.
-pub fn cycle_cause(trace: &Trace) -> String {
-    let start = trace.cycle_start.unwrap_or(trace.steps.len());
-    let end = trace.steps.len();
-    let cycle = &trace.steps[start..];
-    let last = trace.after(end);
-    let moving: IndexSet<&String> = cycle
-        .iter()
-        .map(|step| &step.object)
-        .filter(|object| *object != CLOCK)
-        .collect();
-    let meanwhile = meanwhile(cycle, last, &moving);
+pub fn cycle_cause(steps: &dyn Steps, last: &Snapshot) -> String {
+    let end = steps.count();
+    let start = steps.cycle_start().unwrap_or(end);
+    let (mut moving, mut unsteady) = (IndexSet::new(), IndexSet::new());
+    steps.visit(&mut |position, _, step| {
+        if position >= start {
+            moving.extend((step.object != CLOCK).then(|| step.object.clone()));
+            let tasks = step.after.tasks.iter().zip(last.tasks.values());
+            let others = tasks.filter(|((_, now), at_last)| now.status != at_last.status);
+            unsteady.extend(others.map(|((name, _), _)| name.clone()));
+        }
+    });
+    let meanwhile = meanwhile(last, &moving, &unsteady);
     let who = if moving.is_empty() {
         "the clock".to_owned()
     } else {

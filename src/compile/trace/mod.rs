@@ -5,6 +5,8 @@ mod cause;
 mod replay;
 mod snapshot;
 mod tell;
+mod telling;
 
 pub use cause::{blocked_cause, cycle_cause, timelock_cause};
 pub use replay::Replayer;
+pub use telling::Telling;

@@ -4,9 +4,10 @@ use std::ops::{Deref, DerefMut};
 
 use indexmap::IndexMap;
 
+use super::snapshot::{ShownValue, shown_values};
 use crate::compile::lower::{Lowered, Note, Object};
 use crate::compile::machine::{LetterId, SignalId};
-use crate::engine::{Run, Stepper, Taken};
+use crate::engine::{Stepper, Taken};
 use crate::program::Expr;
 
 /// A `Stepper` that knows what its program stands for.
@@ -15,6 +16,7 @@ pub struct Replayer<'l, 'm> {
     stepper: Stepper<'l>,
     /// By actor and vertex: whether it is active.
     pub(super) activity: Vec<Vec<Expr>>,
+    pub(super) shown: Vec<ShownValue>,
 }
 
 impl<'l> Deref for Replayer<'l, '_> {
@@ -45,6 +47,7 @@ impl<'l, 'm> Replayer<'l, 'm> {
         Self {
             lowered,
             stepper: Stepper::new(&lowered.program),
+            shown: shown_values(lowered),
             activity: design.objects.iter().map(activity).collect(),
         }
     }
@@ -78,7 +81,7 @@ impl<'l, 'm> Replayer<'l, 'm> {
         &mut self,
         steps: usize,
         fits: impl Fn(&Self, usize, &Taken) -> bool,
-    ) -> Result<Run, usize> {
+    ) -> Result<Vec<Taken>, usize> {
         // For each position: the steps that fit, by the state that they reach, each with the one
         // before it.
         let mut layers: Vec<IndexMap<Vec<i64>, (Taken, usize)>> = Vec::new();
@@ -107,6 +110,6 @@ impl<'l, 'm> Replayer<'l, 'm> {
         });
         let mut steps: Vec<Taken> = backwards.collect();
         steps.reverse();
-        Ok(Run::new(steps, None))
+        Ok(steps)
     }
 }

@@ -1,11 +1,50 @@
 //! One state, in the user's terms.
 
+use indexmap::IndexMap;
+
 use super::Replayer;
-use crate::compile::lower::{Object, Observer, SignalQueue};
-use crate::compile::machine::{Flavour, SignalId, Storage, Variable};
+use crate::compile::lower::{Lowered, Object, Observer, SignalQueue};
+use crate::compile::machine::{Flavour, SignalId, Storage, Type};
 use crate::model::results::Snapshot;
 use crate::program::{Expr, Var};
 use crate::rtos::{ObjectIndex, StateReader};
+
+/// A drawn variable, or one element of it.
+pub(super) struct ShownValue {
+    name: String,
+    cell: usize,
+    ty: Type,
+}
+
+pub(super) fn shown_values(
+    Lowered {
+        design, program, ..
+    }: &Lowered<'_>,
+) -> Vec<ShownValue> {
+    let first_cells = program.first_cells();
+    let mut shown = IndexMap::new();
+    let variables = design.machine.variables.iter().zip(&design.variables);
+    for (declared, copies) in variables.filter(|(declared, _)| declared.drawn) {
+        for (instance, copy) in copies.iter().enumerate() {
+            let name = match declared.storage {
+                Storage::Attribute(class) => {
+                    format!("{}.{}", design.object(class, instance).name, declared.name)
+                }
+                Storage::Shared | Storage::Local => declared.name.clone(),
+            };
+            for index in 0..copy.length {
+                let name = declared
+                    .length
+                    .map_or_else(|| name.clone(), |_| format!("{name}[{index}]"));
+                shown.insert(name, (first_cells[copy.id] + index, declared.ty));
+            }
+        }
+    }
+    shown
+        .into_iter()
+        .map(|(name, (cell, ty))| ShownValue { name, cell, ty })
+        .collect()
+}
 
 impl<'m> Replayer<'_, 'm> {
     fn element(&self, cells: &[i64], variable: Var, index: usize) -> i64 {
@@ -41,9 +80,39 @@ impl<'m> Replayer<'_, 'm> {
 
     /// Without the time, which is no part of a state.
     pub fn snapshot(&self, cells: &[i64]) -> Snapshot {
-        let design = &self.lowered.design;
         let mut snapshot = Snapshot::default();
-        self.add_variables(&mut snapshot, cells);
+        for ShownValue { name, cell, ty } in &self.shown {
+            if ty.flavour != Flavour::Integer {
+                let shown = self.lowered.design.machine.show_value(*ty, cells[*cell]);
+                snapshot.names.insert(name.clone(), shown);
+            }
+            snapshot.values.insert(name.clone(), cells[*cell]);
+        }
+        self.add_objects(&mut snapshot, cells);
+        snapshot
+    }
+
+    /// The same, made from the snapshot of some other state. That saves naming every variable
+    /// again.
+    pub(super) fn snapshot_from(&self, old: Snapshot, cells: &[i64]) -> Snapshot {
+        let mut snapshot = Snapshot {
+            values: old.values,
+            names: old.names,
+            ..Snapshot::default()
+        };
+        for (ShownValue { name, cell, ty }, value) in
+            self.shown.iter().zip(snapshot.values.values_mut())
+        {
+            if std::mem::replace(value, cells[*cell]) != *value && ty.flavour != Flavour::Integer {
+                snapshot.names[name] = self.lowered.design.machine.show_value(*ty, *value);
+            }
+        }
+        self.add_objects(&mut snapshot, cells);
+        snapshot
+    }
+
+    fn add_objects(&self, snapshot: &mut Snapshot, cells: &[i64]) {
+        let design = &self.lowered.design;
         for object in &design.objects {
             let states = self.active_states(cells, object);
             snapshot.states.insert(object.name.clone(), states);
@@ -66,8 +135,7 @@ impl<'m> Replayer<'_, 'm> {
             replayer: self,
             cells,
         };
-        design.kernel.describe(&state, &mut snapshot);
-        snapshot
+        design.kernel.describe(&state, snapshot);
     }
 
     fn queued_signals(&self, cells: &[i64], queue: &SignalQueue) -> Vec<String> {
@@ -78,45 +146,6 @@ impl<'m> Replayer<'_, 'm> {
         };
         let count = self.element(cells, queue.count, 0) as usize;
         (0..count).map(signal_at).collect()
-    }
-
-    fn add_variables(&self, snapshot: &mut Snapshot, cells: &[i64]) {
-        let design = &self.lowered.design;
-        let variables = design.machine.variables.iter().zip(&design.variables);
-        for (declared, copies) in variables.filter(|(declared, _)| declared.drawn) {
-            for (instance, &copy) in copies.iter().enumerate() {
-                let name = match declared.storage {
-                    Storage::Attribute(class) => {
-                        format!("{}.{}", design.object(class, instance).name, declared.name)
-                    }
-                    Storage::Shared | Storage::Local => declared.name.clone(),
-                };
-                self.add_values(snapshot, cells, &name, declared, copy);
-            }
-        }
-    }
-
-    fn add_values(
-        &self,
-        snapshot: &mut Snapshot,
-        cells: &[i64],
-        name: &str,
-        declared: &Variable,
-        variable: Var,
-    ) {
-        for index in 0..variable.length {
-            let name = if declared.length.is_some() {
-                format!("{name}[{index}]")
-            } else {
-                name.to_owned()
-            };
-            let value = self.element(cells, variable, index);
-            if declared.ty.flavour != Flavour::Integer {
-                let shown = self.lowered.design.machine.show_value(declared.ty, value);
-                snapshot.names.insert(name.clone(), shown);
-            }
-            snapshot.values.insert(name, value);
-        }
     }
 }
 

@@ -3,43 +3,18 @@
 use super::Replayer;
 use crate::compile::lower::{FaultKind, MOST_ROUNDS, Note, Observer};
 use crate::compile::machine::{Event, SiteId};
-use crate::engine::{Run, Taken};
+use crate::engine::Taken;
 use crate::model::results::{
-    CLOCK, Element, Fault, Message, Move, ServiceCall, Snapshot, Step, Trace, Violation,
+    CLOCK, Element, Fault, Message, Move, ServiceCall, Snapshot, Step, Violation,
 };
 
 impl Replayer<'_, '_> {
-    pub fn tell(&self, run: &Run) -> Trace {
-        // Time has passed at the start only of a run whose first steps are omitted.
-        let design = &self.lowered.design;
-        let notes = run.steps[0].notes.iter();
-        let ticks = notes.filter(|(note, _)| matches!(self.lowered.notes[*note], Note::Ticks));
-        let time = ticks
-            .map(|(_, values)| (values[0] * design.grain) as u64)
-            .sum();
-        let time = design.has_clock().then_some(time);
-        let initial = Snapshot {
-            time,
-            ..self.snapshot(&run.steps[0].cells)
-        };
-        let mut trace = Trace {
-            cycle_start: run.cycle_start,
-            omitted_steps: run.omitted,
-            initial,
-            ..Trace::default()
-        };
-        if run.steps[0].is_fault() {
-            // The run ends before its first step, so the fault has no step to stand on.
-            trace.fault_at_start = self.tell_step(&run.steps[0], &trace.initial).fault;
-        }
-        for taken in &run.steps[1..] {
-            let step = self.tell_step(taken, trace.after(trace.steps.len()));
-            trace.steps.push(step);
-        }
-        trace
+    pub fn tell_step(&self, taken: &Taken, before: &Snapshot) -> Step {
+        self.step_to(self.snapshot(&taken.cells), taken, before)
     }
 
-    pub fn tell_step(&self, taken: &Taken, before: &Snapshot) -> Step {
+    /// `after` is the snapshot of the step's cells.
+    pub(super) fn step_to(&self, after: Snapshot, taken: &Taken, before: &Snapshot) -> Step {
         let design = &self.lowered.design;
         let object = design
             .objects
@@ -51,7 +26,7 @@ impl Replayer<'_, '_> {
         } else {
             Snapshot {
                 time: before.time,
-                ..self.snapshot(&taken.cells)
+                ..after
             }
         };
         let mut step = Step {

@@ -82,12 +82,9 @@ impl Step {
                 .iter()
                 .map(|message| format!("sends {} to {}", message.signal, message.to)),
         );
-        let changed = after
-            .values
-            .iter()
-            .filter(|(name, value)| before.values.get(*name) != Some(value));
+        let changed = after.changed_since(before);
         parts.extend(
-            changed.map(|(name, _)| format!("{name} := {}", after.shown(name).unwrap_or_default())),
+            changed.map(|(_, name)| format!("{name} := {}", after.shown(name).unwrap_or_default())),
         );
         let reprioritised = after.tasks.iter().filter(|(name, task)| {
             task.status != TaskStatus::Dormant && before.tasks[*name].priority != task.priority

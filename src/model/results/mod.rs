@@ -8,8 +8,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use trace::{
-    CLOCK, Fault, KernelState, Message, Move, ServiceCall, Snapshot, Step, TaskState, TaskStatus,
-    Trace,
+    CLOCK, Fault, KernelState, Message, Move, ServiceCall, Snapshot, Step, Steps, TaskState,
+    TaskStatus, Trace,
 };
 
 use crate::model::diagnostic::Diagnostic;

@@ -33,6 +33,44 @@ pub struct Trace {
     /// step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault_at_start: Option<Fault>,
+    /// Of a long run that only a terminal will show: all its steps as text. Only the last is then
+    /// kept in `steps`.
+    #[serde(skip)]
+    pub(crate) printed: Option<String>,
+}
+
+/// The steps of a run, which need not all be in memory at once.
+pub trait Steps {
+    fn count(&self) -> usize;
+
+    /// As `Trace::cycle_start`.
+    fn cycle_start(&self) -> Option<usize>;
+
+    fn initial(&self) -> &Snapshot;
+
+    /// Gives each step in order, after its position and the state before it.
+    fn visit(&self, visitor: &mut dyn FnMut(usize, &Snapshot, &Step));
+}
+
+impl Steps for Trace {
+    fn count(&self) -> usize {
+        self.steps.len()
+    }
+
+    fn cycle_start(&self) -> Option<usize> {
+        self.cycle_start
+    }
+
+    fn initial(&self) -> &Snapshot {
+        &self.initial
+    }
+
+    fn visit(&self, visitor: &mut dyn FnMut(usize, &Snapshot, &Step)) {
+        for (position, step) in self.steps.iter().enumerate() {
+            crate::watchdog::poll();
+            visitor(position, self.after(position), step);
+        }
+    }
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -89,6 +127,17 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The variables that differ from those of an earlier state of the same run, with their
+    /// positions in `values`.
+    pub(crate) fn changed_since<'s>(
+        &'s self,
+        before: &'s Self,
+    ) -> impl Iterator<Item = (usize, &'s String)> {
+        let pairs = self.values.iter().zip(before.values.values()).enumerate();
+        pairs
+            .filter_map(|(position, ((name, now), then))| (now != then).then_some((position, name)))
+    }
+
     /// A variable's value as the user would write it.
     pub fn shown(&self, variable: &str) -> Option<String> {
         self.names

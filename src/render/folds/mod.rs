@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use crate::model::results::{Snapshot, TaskStatus, Trace};
+use crate::model::results::{Snapshot, Step, Steps, TaskStatus};
 
 /// A shorter trace is never folded.
 const SHORTEST_TRACE: usize = 60;
@@ -43,29 +43,41 @@ impl Stretch {
 
 /// All the steps, in order. The first stretch and the last are shown, as is the first step of a
 /// cycle.
-pub fn stretches(trace: &Trace, folding: Folding) -> Vec<Stretch> {
-    let count = trace.steps.len();
+pub fn stretches(trace: &dyn Steps, folding: Folding) -> Vec<Stretch> {
+    let count = trace.count();
     if folding == Folding::Nothing || count < SHORTEST_TRACE {
         return vec![Stretch::Shown(0..count)];
     }
     let mut is_quiet = routine::routine(trace);
     is_quiet[0] = false;
     is_quiet[count - LAST_STEPS..].fill(false);
-    if let Some(first) = trace.cycle_start.and_then(|start| is_quiet.get_mut(start)) {
+    if let Some(first) = trace
+        .cycle_start()
+        .and_then(|start| is_quiet.get_mut(start))
+    {
         *first = false;
+    }
+    let mut quiet = Vec::new();
+    let mut start = 0;
+    for run in is_quiet.chunk_by(|a, b| a == b) {
+        quiet.extend((run[0] && run.len() >= SHORTEST_FOLD).then_some(start..start + run.len()));
+        start += run.len();
     }
     let mut stretches = Vec::new();
     let mut shown_from = 0;
-    let mut start = 0;
-    for run in is_quiet.chunk_by(|a, b| a == b) {
-        let end = start + run.len();
-        if run[0] && run.len() >= SHORTEST_FOLD {
-            stretches.push(Stretch::Shown(shown_from..start));
-            stretches.push(Stretch::Folded(Fold::new(trace, start..end)));
-            shown_from = end;
+    let mut quiet = quiet.into_iter().peekable();
+    let mut open = None;
+    trace.visit(&mut |position, before, step| {
+        if let Some(steps) = quiet.next_if(|steps| steps.start == position) {
+            stretches.push(Stretch::Shown(
+                std::mem::replace(&mut shown_from, steps.end)..position,
+            ));
+            open = Some(OpenFold::new(steps, before));
         }
-        start = end;
-    }
+        open.iter_mut().for_each(|fold| fold.add(step));
+        let ended = open.take_if(|fold| fold.steps.end == position + 1);
+        stretches.extend(ended.map(|fold| Stretch::Folded(fold.close(&step.after))));
+    });
     stretches.push(Stretch::Shown(shown_from..count));
     stretches
 }
@@ -81,32 +93,50 @@ pub struct Fold {
     changes: Vec<String>,
 }
 
-impl Fold {
-    fn new(trace: &Trace, steps: Range<usize>) -> Self {
-        let (before, after) = (trace.after(steps.start), trace.after(steps.end));
-        let mut turns = IndexMap::<String, usize>::new();
-        let mut in_turn = Vec::new();
-        let own_steps = trace.steps[steps.clone()].iter();
-        for step in own_steps.filter(|step| !step.is_tick()) {
-            if !in_turn.contains(&&step.object) {
-                *turns.entry(step.object.clone()).or_default() += 1;
-            }
-            in_turn.retain(|object| *object != &step.object);
-            let task = step.after.tasks.get(&step.object);
-            if task.is_some_and(|own| matches!(own.status, TaskStatus::Running | TaskStatus::Ready))
-            {
-                in_turn.push(&step.object);
-            }
-        }
-        turns.sort_by(|_, one, _, other| other.cmp(one));
+/// A fold of which some steps have been seen.
+struct OpenFold {
+    steps: Range<usize>,
+    before: Snapshot,
+    turns: IndexMap<String, usize>,
+    in_turn: Vec<String>,
+}
+
+impl OpenFold {
+    fn new(steps: Range<usize>, before: &Snapshot) -> Self {
         Self {
             steps,
-            time: before.time.zip(after.time),
-            turns,
-            changes: changes(before, after),
+            before: before.clone(),
+            turns: IndexMap::new(),
+            in_turn: Vec::new(),
         }
     }
 
+    fn add(&mut self, step: &Step) {
+        if step.is_tick() {
+            return;
+        }
+        if !self.in_turn.contains(&step.object) {
+            *self.turns.entry(step.object.clone()).or_default() += 1;
+        }
+        self.in_turn.retain(|object| *object != step.object);
+        let task = step.after.tasks.get(&step.object);
+        if task.is_some_and(|own| matches!(own.status, TaskStatus::Running | TaskStatus::Ready)) {
+            self.in_turn.push(step.object.clone());
+        }
+    }
+
+    fn close(mut self, after: &Snapshot) -> Fold {
+        self.turns.sort_by(|_, one, _, other| other.cmp(one));
+        Fold {
+            steps: self.steps,
+            time: self.before.time.zip(after.time),
+            turns: self.turns,
+            changes: changes(&self.before, after),
+        }
+    }
+}
+
+impl Fold {
     /// `t=20 to 4970`
     pub fn time(&self) -> Option<String> {
         self.time.map(|(from, to)| {
@@ -122,11 +152,8 @@ impl Fold {
 /// The variables that differ, and the counts of kernel objects: a queue that fills is no news at
 /// any one step.
 fn changes(before: &Snapshot, after: &Snapshot) -> Vec<String> {
-    let variables = after
-        .values
-        .iter()
-        .filter(|(name, value)| before.values.get(*name) != Some(value))
-        .filter_map(|(name, _)| Some(format!("{name} = {}", after.shown(name)?)));
+    let variables = (after.changed_since(before))
+        .filter_map(|(_, name)| Some(format!("{name} = {}", after.shown(name)?)));
     let counts = after.kernel.iter().filter_map(|(name, now)| {
         let then = before.kernel.get(name)?;
         let is_mutex = now.owner.is_some() || then.owner.is_some();

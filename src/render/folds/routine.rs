@@ -1,9 +1,9 @@
 //! Which steps are routine: all that they do has happened before, and recurs periodically.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::beat::{Beat, on_beat};
-use crate::model::results::{Snapshot, Step, Trace};
+use crate::model::results::{Snapshot, Step, Steps};
 
 /// Work is late by as long as it is preempted, and a branch may be taken in only some periods.
 const WORK: [Beat; 2] = [
@@ -33,59 +33,61 @@ const ROUNDS_OF_A_LOOP: usize = 4;
 
 /// Something that must recur periodically for its step to be routine.
 #[derive(PartialEq, Eq, Hash)]
-enum Event<'a> {
+enum Event {
     /// An object that is no task leaves its first state of its own accord.
     Start {
-        object: &'a str,
+        object: String,
     },
     Work {
-        object: &'a str,
+        object: String,
         summary: String,
     },
     /// A number may count on, but each value that has a name is an event of its own.
     Store {
-        variable: &'a str,
-        name: Option<&'a String>,
+        /// Its position among the values.
+        variable: usize,
+        name: Option<String>,
     },
 }
 
 /// Something that is news only the first time. It may vary from one period to the next with the
 /// order of the tasks, as whether a call blocks does.
 #[derive(PartialEq, Eq, Hash)]
-enum Detail<'a> {
+enum Detail {
     Move {
-        object: &'a str,
+        object: String,
         transition: Option<usize>,
     },
     Call {
-        object: &'a str,
-        call: &'a str,
-        target: Option<&'a String>,
+        object: String,
+        call: String,
+        target: Option<String>,
         result: Option<String>,
     },
     Signal {
-        to: &'a str,
+        to: String,
         signal: String,
     },
     Seen(String),
 }
 
 /// For each step, whether it is routine.
-pub fn routine(trace: &Trace) -> Vec<bool> {
-    let mut is_routine = Vec::new();
-    let mut known = HashSet::new();
-    let mut positions = HashMap::<Event, Vec<usize>>::new();
-    for (position, step) in trace.steps.iter().enumerate() {
+pub fn routine(trace: &dyn Steps) -> Vec<bool> {
+    let (mut is_routine, mut times) = (Vec::new(), Vec::new());
+    let mut known = HashSet::default();
+    let mut positions = HashMap::<Event, Vec<usize>>::default();
+    trace.visit(&mut |position, before, step| {
         let known_before = known.len();
         known.extend(details(step));
         let is_input = step.took.as_ref().is_some_and(|own| own.from_environment);
         is_routine.push(known.len() == known_before && !is_input && step.fault.is_none());
-        for event in events(step, trace.after(position), &trace.initial) {
+        // Without a clock, the steps themselves measure time.
+        times.push(step.after.time.unwrap_or(position as u64));
+        for event in events(step, before, trace.initial()) {
             positions.entry(event).or_default().push(position);
         }
-    }
-    // Without a clock, the steps themselves measure time.
-    let moment = |position: usize| trace.steps[position].after.time.unwrap_or(position as u64);
+    });
+    let moment = |position: usize| times[position];
     for (event, positions) in &positions {
         let at_once: Vec<&[usize]> = positions
             .chunk_by(|&a, &b| moment(a) == moment(b))
@@ -105,13 +107,13 @@ pub fn routine(trace: &Trace) -> Vec<bool> {
     is_routine
 }
 
-fn events<'a>(step: &'a Step, before: &Snapshot, initial: &Snapshot) -> Vec<Event<'a>> {
+fn events(step: &Step, before: &Snapshot, initial: &Snapshot) -> Vec<Event> {
     if step.is_tick() {
         return Vec::new();
     }
     let object = step.object.as_str();
     let mut events = vec![Event::Work {
-        object,
+        object: object.to_owned(),
         summary: without_numbers(&step.summary),
     }];
     let is_at_rest = before
@@ -119,30 +121,34 @@ fn events<'a>(step: &'a Step, before: &Snapshot, initial: &Snapshot) -> Vec<Even
         .get(object)
         .is_some_and(|states| initial.states.get(object) == Some(states));
     if is_at_rest && step.took.is_none() && !before.tasks.contains_key(object) {
-        events.push(Event::Start { object });
+        events.push(Event::Start {
+            object: object.to_owned(),
+        });
     }
-    let values = step.after.values.iter();
-    let changed = values.filter(|(name, value)| before.values.get(*name) != Some(value));
-    events.extend(changed.map(|(variable, _)| Event::Store {
-        variable,
-        name: step.after.names.get(variable),
-    }));
+    events.extend(
+        step.after
+            .changed_since(before)
+            .map(|(variable, name)| Event::Store {
+                variable,
+                name: step.after.names.get(name).cloned(),
+            }),
+    );
     events
 }
 
-fn details(step: &Step) -> impl Iterator<Item = Detail<'_>> {
+fn details(step: &Step) -> impl Iterator<Item = Detail> {
     let moves = step.fired.iter().map(|own| Detail::Move {
-        object: &own.object,
+        object: own.object.clone(),
         transition: own.element.transition,
     });
     let calls = step.calls.iter().map(|own| Detail::Call {
-        object: &own.object,
-        call: &own.call,
-        target: own.target.as_ref(),
+        object: own.object.clone(),
+        call: own.call.clone(),
+        target: own.target.clone(),
         result: own.result.as_deref().map(without_numbers),
     });
     let signals = step.sent.iter().map(|own| Detail::Signal {
-        to: &own.to,
+        to: own.to.clone(),
         signal: without_numbers(&own.signal),
     });
     let seen = step.seen.iter();

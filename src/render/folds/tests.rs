@@ -164,6 +164,9 @@ fn the_terminal_and_the_pictures_fold_unless_told_not_to() {
 fn too_much_that_is_rare_loses_its_middle_in_the_terminal() {
     let step = |number| json!({"object": "P", "summary": format!("S{number}")});
     let trace = json!({"steps": (1..=300).map(step).collect::<Value>(), "cycle_start": 150});
-    let text = text::steps(&serde_json::from_value(trace).unwrap(), Folding::Quiet);
+    let text = text::steps(
+        &serde_json::from_value::<Trace>(trace).unwrap(),
+        Folding::Quiet,
+    );
     assert!(text.contains("steps 101 to 200 are left out") && text.contains("from step 151"));
 }

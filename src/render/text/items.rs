@@ -151,7 +151,13 @@ fn details(out: &mut String, item: &ItemResult, traces: Traces, same_trace_as: O
         (Some(_), Some(earlier)) => {
             _ = writeln!(out, "  The steps are those of {}.", printable(earlier))
         }
-        (Some(trace), None) => *out += &format!("\n{}", steps(trace, traces.into())),
+        (Some(trace), None) => {
+            let printed = trace.printed.clone();
+            *out += &format!(
+                "\n{}",
+                printed.unwrap_or_else(|| steps(trace, traces.into()))
+            );
+        }
         _ => {}
     }
     item.advice.iter().for_each(|advice| {

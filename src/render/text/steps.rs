@@ -1,11 +1,12 @@
 //! The steps of a trace: who did what, what changed, and who runs next.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use anstyle::Style;
 
 use super::{BAD, BOLD, DIM, DOUBTFUL, Traces, table};
-use crate::model::results::{CLOCK, Trace};
+use crate::model::results::{CLOCK, Snapshot, Step, Steps};
 use crate::render::folds::{Fold, Folding, Stretch, stretches};
 
 /// Of a trace that has more lines even when it is folded, the terminal gets the first and the last
@@ -21,22 +22,29 @@ impl From<Traces> for Folding {
     }
 }
 
-enum Line<'a> {
-    /// One step, ticks in a row, or a bare move and the step after it.
-    Steps(Range<usize>),
+struct Line<'a> {
+    steps: Range<usize>,
+    content: Content<'a>,
+}
+
+enum Content<'a> {
+    Steps(Row),
     Fold(&'a Fold),
-    LeftOut(Range<usize>),
+    LeftOut,
 }
 
-impl Line<'_> {
-    fn steps(&self) -> &Range<usize> {
-        match self {
-            Self::Steps(steps) | Self::LeftOut(steps) | Self::Fold(Fold { steps, .. }) => steps,
-        }
-    }
+/// One step, ticks in a row, or a bare move and the step after it.
+struct Row {
+    object: String,
+    summary: String,
+    effects: Vec<String>,
+    is_fault: bool,
+    is_tick: bool,
+    /// The clock before it, and after.
+    time: Option<(u64, u64)>,
 }
 
-pub fn steps(trace: &Trace, folding: Folding) -> String {
+pub fn steps(trace: &dyn Steps, folding: Folding) -> String {
     let stretches = stretches(trace, folding);
     let remark = |text: &str| {
         vec![
@@ -49,26 +57,26 @@ pub fn steps(trace: &Trace, folding: Folding) -> String {
     let mut rows = Vec::new();
     let mut is_whole = true;
     for line in lines(trace, &stretches, folding) {
-        let steps = line.steps();
-        if trace.cycle_start.is_some_and(|own| steps.contains(&own)) {
-            rows.push(remark(&match trace.cycle_start {
-                Some(start) if start > steps.start => {
-                    format!("-- repeats for ever from step {} --", start + 1)
-                }
-                _ => "-- repeats for ever from here --".to_owned(),
+        let Line { steps, content } = line;
+        if let Some(start) = trace.cycle_start().filter(|own| steps.contains(own)) {
+            rows.push(remark(&if start > steps.start {
+                format!("-- repeats for ever from step {} --", start + 1)
+            } else {
+                "-- repeats for ever from here --".to_owned()
             }));
         }
-        is_whole &= matches!(line, Line::Steps(_));
-        rows.push(match &line {
-            Line::Steps(steps) => row(trace, steps),
-            Line::Fold(fold) => vec![(DIM, format!("... routine {fold}"))],
-            Line::LeftOut(Range { start, end }) => remark(&format!(
-                "-- steps {} to {end} are left out, and not all are routine --",
-                start + 1
+        is_whole &= matches!(content, Content::Steps(_));
+        rows.push(match content {
+            Content::Steps(row) => row.cells(steps.end),
+            Content::Fold(fold) => vec![(DIM, format!("... routine {fold}"))],
+            Content::LeftOut => remark(&format!(
+                "-- steps {} to {} are left out, and not all are routine --",
+                steps.start + 1,
+                steps.end
             )),
         });
     }
-    if trace.cycle_start == Some(trace.steps.len()) {
+    if trace.cycle_start() == Some(trace.count()) {
         rows.push(remark("-- stays here for ever --"));
     }
     if !is_whole {
@@ -79,66 +87,111 @@ pub fn steps(trace: &Trace, folding: Folding) -> String {
     out
 }
 
-fn lines<'a>(trace: &Trace, stretches: &'a [Stretch], folding: Folding) -> Vec<Line<'a>> {
-    let is_tick = |position: usize| {
-        let step = &trace.steps[position];
-        step.object == CLOCK && step.seen.is_empty()
-    };
-    // Between folds, a move that does nothing else needs no line of its own.
-    let leads_into = |first: usize, second: usize| {
-        let (step, next) = (&trace.steps[first], &trace.steps[second]);
-        first + 1 == second
-            && stretches.len() > 1
-            && step.object == next.object
-            && !is_tick(first)
-            && next.fault.is_none()
-            && step.changes(trace.after(first)).is_empty()
-    };
-    let shares_line = |first: usize, position: usize| {
-        folding == Folding::Quiet
-            && trace.cycle_start != Some(position)
-            && (is_tick(first) && is_tick(position) || leads_into(first, position))
-    };
-    let mut lines = Vec::new();
-    for stretch in stretches {
-        if let Stretch::Folded(fold) = stretch {
-            lines.push(Line::Fold(fold));
-            continue;
-        }
-        for position in stretch.steps() {
-            match lines.last_mut() {
-                Some(Line::Steps(steps)) if shares_line(steps.start, position) => steps.end += 1,
-                _ => lines.push(Line::Steps(position..position + 1)),
+fn lines<'a>(trace: &dyn Steps, stretches: &'a [Stretch], folding: Folding) -> VecDeque<Line<'a>> {
+    let mut lines = VecDeque::<Line<'a>>::new();
+    let mut ahead = stretches.iter().peekable();
+    trace.visit(&mut |position, before, step| {
+        while ahead
+            .next_if(|stretch| stretch.steps().end <= position)
+            .is_some()
+        {}
+        if let Some(Stretch::Folded(fold)) = ahead.peek() {
+            if position == fold.steps.start {
+                lines.push_back(Line {
+                    steps: fold.steps.clone(),
+                    content: Content::Fold(fold),
+                });
+            }
+        } else {
+            let row = Row::new(before, step);
+            let may_share = folding == Folding::Quiet && trace.cycle_start() != Some(position);
+            match lines.back_mut() {
+                Some(Line {
+                    steps,
+                    content: Content::Steps(last),
+                }) if may_share
+                    && (last.is_tick && row.is_tick
+                        || stretches.len() > 1 && steps.len() == 1 && last.leads_into(&row)) =>
+                {
+                    steps.end += 1;
+                    last.join(row);
+                }
+                _ => lines.push_back(Line {
+                    steps: position..position + 1,
+                    content: Content::Steps(row),
+                }),
             }
         }
-    }
-    if folding == Folding::Quiet && lines.len() > MOST_LINES {
-        let middle = MOST_LINES / 2..lines.len() - MOST_LINES / 2;
-        let steps = lines[middle.start].steps().start..lines[middle.end].steps().start;
-        lines.splice(middle, [Line::LeftOut(steps)]);
-    }
+        if folding == Folding::Quiet {
+            leave_out_middle(&mut lines);
+        }
+    });
     lines
 }
 
-fn row(trace: &Trace, steps: &Range<usize>) -> Vec<(Style, String)> {
-    let position = steps.end - 1;
-    let step = &trace.steps[position];
-    let summary = match step.after.time.zip(trace.after(steps.start).time) {
-        _ if steps.len() == 1 => step.summary.clone(),
-        Some((now, then)) if now > then => format!("{} ticks pass", now - then),
-        _ => format!("{}, {}", trace.steps[steps.start].summary, step.summary),
-    };
-    let effects = step
-        .changes(trace.after(position))
-        .into_iter()
-        .chain(step.fault.iter().map(|fault| fault.message.clone()));
-    let time = step.after.time.map(|time| format!("t={time}"));
-    let effects_style = step.fault.as_ref().map_or(Style::new(), |_| BAD);
-    vec![
-        (DIM, steps.end.to_string()),
-        (DIM, time.unwrap_or_default()),
-        (BOLD, step.object.clone()),
-        (Style::new(), summary),
-        (effects_style, effects.collect::<Vec<_>>().join("; ")),
-    ]
+fn leave_out_middle(lines: &mut VecDeque<Line<'_>>) {
+    const MIDDLE: usize = MOST_LINES / 2;
+    if lines.len() > MOST_LINES {
+        lines[MIDDLE].content = Content::LeftOut;
+    }
+    if let Some(next) = (lines.len() > MOST_LINES + 1)
+        .then(|| lines.remove(MIDDLE + 1))
+        .flatten()
+    {
+        lines[MIDDLE].steps.end = next.steps.end;
+    }
+}
+
+impl Row {
+    fn new(before: &Snapshot, step: &Step) -> Self {
+        let mut effects = step.changes(before);
+        effects.extend(step.fault.iter().map(|fault| fault.message.clone()));
+        Self {
+            object: step.object.clone(),
+            summary: step.summary.clone(),
+            effects,
+            is_fault: step.fault.is_some(),
+            // A tick that says more, as that a handler is late, keeps its own line.
+            is_tick: step.object == CLOCK && step.seen.is_empty() && !step.summary.contains(','),
+            time: before.time.zip(step.after.time),
+        }
+    }
+
+    /// Between folds, a move that does nothing else needs no line of its own.
+    fn leads_into(&self, next: &Self) -> bool {
+        self.object == next.object
+            && self.object != CLOCK
+            && self.effects.is_empty()
+            && !next.is_fault
+    }
+
+    fn join(&mut self, next: Self) {
+        let time = self
+            .time
+            .zip(next.time)
+            .map(|((then, _), (_, now))| (then, now));
+        let summary = match time {
+            Some((then, now)) if now > then => format!("{} ticks pass", now - then),
+            _ => format!("{}, {}", self.summary, next.summary),
+        };
+        *self = Self {
+            summary,
+            time,
+            ..next
+        };
+    }
+
+    fn cells(self, number: usize) -> Vec<(Style, String)> {
+        let time = self.time.map(|(_, now)| format!("t={now}"));
+        vec![
+            (DIM, number.to_string()),
+            (DIM, time.unwrap_or_default()),
+            (BOLD, self.object),
+            (Style::new(), self.summary),
+            (
+                if self.is_fault { BAD } else { Style::new() },
+                self.effects.join("; "),
+            ),
+        ]
+    }
 }

@@ -152,7 +152,8 @@ impl<'p> ResultCache<'p> {
                 outline: outline.clone(),
                 result: result.clone(),
             };
-            if result.verdict != Verdict::Inconclusive {
+            let is_whole = result.trace.iter().all(|trace| trace.printed.is_none());
+            if result.verdict != Verdict::Inconclusive && is_whole {
                 let _ = self.write(item, &new);
             }
             result.since = old

@@ -15,6 +15,7 @@ pub use timing::{Deadline, WorstCase};
 use super::judgement::Judgement;
 use crate::compile::machine::{Goal, Machine, Property};
 use crate::compile::uml::{Compiler, PropertyText};
+use crate::engine::Run;
 use crate::model::Model;
 use crate::model::diagnostic::{Diagnostic, Location};
 use crate::model::results::ItemResult;
@@ -105,6 +106,11 @@ pub trait Question {
 
     fn vacuity(&self) -> Vacuity {
         Vacuity::AnyPart
+    }
+
+    /// The part to show of a run on which the goal's observer, in this cell, sees a failure.
+    fn trim(&self, run: Run, _observer_cell: usize) -> Run {
+        run
     }
 
     /// Rewords the result, or adds caveats to it, whichever engine decided.

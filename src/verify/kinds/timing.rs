@@ -89,6 +89,13 @@ impl Question for WorstCase {
         resolver.compiler.deadline(&trigger, &response, None)
     }
 
+    fn trim(&self, run: Run, age_cell: usize) -> Run {
+        match unanswered_cycle(&run, age_cell) {
+            Some(cycle) => run.first(cycle.end).repeating_from(Some(cycle.start)),
+            None => run,
+        }
+    }
+
     fn answer(
         &self,
         goal: &Goal,
@@ -130,11 +137,7 @@ fn least_deadline(
         seconds += result.seconds;
         result.seconds = seconds;
         let is_missed = result.violation == Some(Violation::Deadline);
-        let run = judged.run.take().zip(judged.observer_cell);
-        let cycle = run.and_then(|(run, age)| unanswered_cycle(run, age));
-        if let (true, Some(cycle), Some(trace)) = (is_missed, cycle, &mut result.trace) {
-            trace.steps.truncate(cycle.end);
-            trace.cycle_start = Some(cycle.start);
+        if is_missed && judged.ends_in_cycle {
             result.cause = Some(
                 "There is no worst case: time passes in this cycle, and the response never comes."
                     .to_owned(),
@@ -165,9 +168,9 @@ fn least_deadline(
 }
 
 /// The steps after which the run is back in a state, with time passing and no response.
-fn unanswered_cycle(run: Run, age_cell: usize) -> Option<Range<usize>> {
+fn unanswered_cycle(run: &Run, age_cell: usize) -> Option<Range<usize>> {
     let mut seen = HashMap::new();
-    for (position, mut step) in run.steps.into_iter().enumerate() {
+    for (position, mut step) in run.steps().enumerate() {
         let age = std::mem::take(&mut step.cells[age_cell]);
         match seen.insert(step.cells, (position, age)) {
             _ if age == 0 => seen.clear(),

@@ -112,16 +112,13 @@ pub fn follow(replayer: &mut Replayer<'_, '_>, trace: &Trace) -> (Vec<Taken>, Op
             && (faults || !is_last || agrees(trace.after(number), &replayer.snapshot(&taken.cells)))
     };
     match replayer.follow(plan.len() - 1, fits) {
-        Ok(run) => (run.steps, None),
+        Ok(steps) => (steps, None),
         Err(position) => {
             let (number, _) = plan[position];
             let before = position
                 .checked_sub(1)
                 .and_then(|steps| replayer.follow(steps, fits).ok());
-            (
-                before.map(|run| run.steps).unwrap_or_default(),
-                Some(number),
-            )
+            (before.unwrap_or_default(), Some(number))
         }
     }
 }

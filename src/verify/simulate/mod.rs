@@ -73,13 +73,12 @@ impl<'l, 'm> DesignRun<'l, 'm> {
     }
 
     fn go_to(&mut self, steps: Vec<Taken>) {
-        let run = Run::new(steps, None);
-        self.trace = if run.steps.is_empty() {
+        self.trace = if steps.is_empty() {
             Trace::default()
         } else {
-            self.replayer.tell(&run)
+            self.replayer.tell(&Run::from_iter(steps.iter().cloned()))
         };
-        self.taken = run.steps;
+        self.taken = steps;
         self.look_ahead();
     }
 

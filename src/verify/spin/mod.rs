@@ -172,25 +172,19 @@ fn follow(replayer: &mut Replayer<'_, '_>, goal: &Goal, trail: &Trail) -> Result
                     && (position < last || ends_well(replayer, &step.cells)))
     };
     if length == 0 {
-        return Ok(Run {
-            cycle_start: trail.cycle_start,
-            ..replayer.follow(last, fits)?
-        });
+        return Ok(Run::from_iter(replayer.follow(last, fits)?).repeating_from(trail.cycle_start));
     }
     for rounds in ROUNDS {
-        let mut run = replayer.follow(start + rounds * length, fits)?;
+        let mut steps = replayer.follow(start + rounds * length, fits)?;
         let ends: Vec<usize> = (0..=rounds).map(|round| start + round * length).collect();
         let earlier = |end: usize| {
             ends.iter()
                 .copied()
-                .find(|&other| other < end && run.steps[other].cells == run.steps[end].cells)
+                .find(|&other| other < end && steps[other].cells == steps[end].cells)
         };
         if let Some((first, end)) = ends.iter().find_map(|&end| Some((earlier(end)?, end))) {
-            run.steps.truncate(end + 1);
-            return Ok(Run {
-                cycle_start: Some(first),
-                ..run
-            });
+            steps.truncate(end + 1);
+            return Ok(Run::from_iter(steps).repeating_from(Some(first)));
         }
     }
     Err(last)
