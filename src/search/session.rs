@@ -41,8 +41,8 @@ impl<'q> Method<'q> {
         let Some((formula, fairness, cycle)) = query.as_cycle() else {
             return Self::Inspect;
         };
-        match ltl::translate(&formula) {
-            Ok(automaton) => Self::Cycle(Goal::new(automaton, fairness, cycle, facts)),
+        match ltl::factors(&formula) {
+            Ok(automata) => Self::Cycle(Goal::new(automata, fairness, cycle, facts)),
             Err(too_large) => Self::Refuse(Stop::Other(too_large.to_string())),
         }
     }

@@ -35,7 +35,7 @@ impl Tally {
     }
 
     pub fn reset(&mut self, product: &Product) {
-        self.missing_marks = product.goal.automaton.all_marks;
+        self.missing_marks = product.goal.all_marks;
         self.missing_work = product.goal.cycle == Cycle::NonProgress;
         self.has_step = false;
         self.has_state = false;

@@ -32,14 +32,14 @@ impl<'r, 'p, 'a> PathFinder<'r, 'p, 'a> {
 
     /// A shortest run to the node, which then stays there.
     pub fn stem(&mut self, node: u32) -> Result<Lasso, Stop> {
-        let initial = &self.product.graph.initial;
+        let initial = &self.product.initial();
         let (start, steps) = if initial.contains(&node) {
             (node, Vec::new())
         } else {
             self.route(initial, Part::Stem, |_| true, |step| step.target == node)?
         };
         Ok(Lasso {
-            start,
+            start: self.product.graph_state(start) as u32,
             cycle_start: steps.len(),
             choices: steps.iter().map(|step| step.choice).collect(),
         })

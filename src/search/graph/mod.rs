@@ -6,6 +6,7 @@
 mod components;
 mod fairness;
 mod lasso;
+mod pairs;
 mod product;
 pub mod stuck;
 

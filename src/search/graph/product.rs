@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use super::components::{Component, Components, Digraph};
 use super::fairness::Tally;
 use super::lasso::{Lasso, PathFinder};
+use super::pairs::Pairs;
 use super::{Facts, Graph};
 use crate::search::ltl::{Automaton, Edge};
 use crate::search::store::{Buffer, NOWHERE, prefetch};
@@ -23,16 +24,24 @@ pub(super) enum Part {
 
 /// The kind of run to look for.
 pub struct Goal {
-    pub(super) automaton: Automaton,
+    /// As `ltl::factors`.
+    automata: Vec<Automaton>,
+    pub(super) all_marks: u64,
     pub(super) fairness: Fairness,
     pub(super) cycle: Cycle,
     bits: Vec<usize>,
-    /// For each automaton state, the edges that can lie on an accepted cycle.
+    /// For each state of the first automaton, the edges that can lie on an accepted cycle.
     cycle_edges: Vec<Vec<Edge>>,
 }
 
 impl Goal {
-    pub fn new(automaton: Automaton, fairness: Fairness, cycle: Cycle, facts: &mut Facts) -> Self {
+    pub fn new(
+        automata: Vec<Automaton>,
+        fairness: Fairness,
+        cycle: Cycle,
+        facts: &mut Facts,
+    ) -> Self {
+        let automaton = &automata[0];
         let components = automaton.accepting_components();
         let cycle_edges = automaton
             .states
@@ -48,7 +57,8 @@ impl Goal {
         let cycle_edges = cycle_edges.collect();
         let bits = facts.observe(&automaton.conditions);
         Self {
-            automaton,
+            all_marks: automata.iter().fold(0, |all, own| all | own.all_marks),
+            automata,
             fairness,
             cycle,
             bits,
@@ -72,12 +82,20 @@ pub struct Product<'p, 'a> {
     pub(super) goal: &'p Goal,
     pub(super) actors: usize,
     states: u32,
+    /// The nodes, if there are several automata. With one, each pair has a number, reached or not.
+    pairs: Option<Pairs<'a>>,
     pub(super) nodes: usize,
 }
 
 impl<'p, 'a> Product<'p, 'a> {
     pub fn new(graph: &'p Graph<'a>, goal: &'p Goal, actors: usize) -> Result<Self, Stop> {
-        let nodes = graph.len().saturating_mul(goal.automaton.states.len());
+        let pairs = (goal.automata.len() > 1)
+            .then(|| Pairs::new(graph, &goal.automata, &goal.bits))
+            .transpose()?;
+        let nodes = match &pairs {
+            Some(pairs) => pairs.all.len(),
+            None => graph.len().saturating_mul(goal.automata[0].states.len()),
+        };
         if nodes >= u32::MAX as usize {
             return Err(Stop::Other(
                 "the formula's automaton is too large for a model with so many states".into(),
@@ -88,18 +106,45 @@ impl<'p, 'a> Product<'p, 'a> {
             goal,
             actors: actors.max(1),
             states: graph.len() as u32,
+            pairs,
             nodes,
         })
     }
 
     #[inline]
     pub(super) fn graph_state(&self, node: u32) -> usize {
-        (node % self.states) as usize
+        match &self.pairs {
+            Some(pairs) => pairs.all[node as usize].0 as usize,
+            None => (node % self.states) as usize,
+        }
     }
 
     #[inline]
     fn automaton_state(&self, node: u32) -> usize {
-        (node / self.states) as usize
+        match &self.pairs {
+            Some(pairs) => pairs.all[node as usize].1 as usize,
+            None => (node / self.states) as usize,
+        }
+    }
+
+    #[inline]
+    fn node(&self, state: u32, automaton_state: usize) -> u32 {
+        match &self.pairs {
+            Some(pairs) => pairs.number(state, automaton_state),
+            None => automaton_state as u32 * self.states + state,
+        }
+    }
+
+    pub(super) fn initial(&self) -> Vec<u32> {
+        self.graph
+            .initial
+            .iter()
+            .map(|&state| self.node(state, 0))
+            .collect()
+    }
+
+    fn may_lie_on_cycle(&self, node: u32) -> bool {
+        self.pairs.is_some() || !self.goal.cycle_edges[self.automaton_state(node)].is_empty()
     }
 
     /// Visits those of a node's steps that may lie on a part of the lasso that is sought.
@@ -108,11 +153,6 @@ impl<'p, 'a> Product<'p, 'a> {
         let on_cycle = part == Part::Cycle;
         let state = self.graph_state(node);
         let own = self.automaton_state(node);
-        let edges = if on_cycle {
-            &self.goal.cycle_edges[own]
-        } else {
-            &self.goal.automaton.states[own]
-        };
         let (judged, wanted) = match self.goal.cycle {
             Cycle::NonProgress if on_cycle => (Label::PROGRESS, 0),
             Cycle::Timeless { clock }
@@ -124,16 +164,20 @@ impl<'p, 'a> Product<'p, 'a> {
             _ => (0, 0),
         };
         let letter = self.graph.letter(state, &self.goal.bits);
+        let edges = match &self.pairs {
+            Some(pairs) => pairs.edges(own, letter),
+            None if on_cycle => &self.goal.cycle_edges[own],
+            None => &self.goal.automata[0].states[own],
+        };
         let span = self.graph.edges(state);
         let targets = &self.graph.targets[span.clone()];
         let labels = &self.graph.labels[span];
         for edge in edges.iter().filter(|edge| edge.allows(letter)) {
-            let base = edge.target as u32 * self.states;
             for (choice, (&target, &label)) in targets.iter().zip(labels).enumerate() {
                 let label = Label::of(label.into());
                 if target != NOWHERE && label.word & judged == wanted {
                     visit(ProductStep {
-                        target: base + target,
+                        target: self.node(target, edge.target),
                         choice: choice as u32,
                         label,
                         marks: edge.marks,
@@ -174,12 +218,8 @@ impl<'p, 'a> Product<'p, 'a> {
             std::mem::replace(word, *word | bit) & bit == 0
         };
         let mut reached = Buffer::new(graph.budget);
-        let mut fresh: Vec<u32> = graph
-            .initial
-            .iter()
-            .copied()
-            .filter(|&node| is_new(node))
-            .collect();
+        let mut fresh = self.initial();
+        fresh.retain(|&node| is_new(node));
         reached.append(&fresh)?;
         let mut accepts_for_ever = HashMap::new();
         let mut index = 0;
@@ -195,9 +235,17 @@ impl<'p, 'a> Product<'p, 'a> {
                 && !graph.labels(state).any(|label| label.has(Label::OWED))
             {
                 let letter = graph.letter(state, &self.goal.bits);
-                if accepts_for_ever
-                    .entry(letter)
-                    .or_insert_with(|| self.goal.automaton.accepts_for_ever(letter))[own]
+                let automata = self.goal.automata.iter();
+                let accepting: &mut Vec<Vec<bool>> = (accepts_for_ever.entry(letter))
+                    .or_insert_with(|| automata.map(|own| own.accepts_for_ever(letter)).collect());
+                let tuple = self
+                    .pairs
+                    .as_ref()
+                    .map_or(std::slice::from_ref(&own), |pairs| &pairs.tuples[own]);
+                if accepting
+                    .iter()
+                    .zip(tuple)
+                    .all(|(accepts, &state)| accepts[state])
                 {
                     return Ok((reached, Some(node)));
                 }
@@ -225,10 +273,7 @@ impl<'p, 'a> Product<'p, 'a> {
         loop {
             let mut again = Buffer::new(budget);
             let roots = retried.as_deref().unwrap_or(reached);
-            for &root in roots
-                .iter()
-                .filter(|&&root| !self.goal.cycle_edges[self.automaton_state(root)].is_empty())
-            {
+            for &root in roots.iter().filter(|&&root| self.may_lie_on_cycle(root)) {
                 components.visit(self, root, |component| {
                     if !self.tally(&component, &mut tally)? {
                         return Ok(());

@@ -8,7 +8,7 @@ pub mod tests;
 mod vacuity;
 
 pub use automaton::{Automaton, Edge};
-pub use tableau::translate;
+pub use tableau::{factors, translate};
 pub use vacuity::{Probe, ProbeKind, vacuity_probes};
 
 /// A formula over numbered propositions.

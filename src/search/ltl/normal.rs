@@ -93,6 +93,21 @@ impl Pool {
         }
     }
 
+    /// Formulas that together say the same. `[] (a && b)` gives `[] a` and `[] b`.
+    pub fn conjuncts(&mut self, id: Id) -> IndexSet<Id> {
+        match self.node(id) {
+            Node::And(a, b) => [a, b]
+                .into_iter()
+                .flat_map(|part| self.conjuncts(part))
+                .collect(),
+            Node::Release(FALSE, kept) => {
+                let parts = self.conjuncts(kept).into_iter();
+                parts.map(|part| self.release(FALSE, part)).collect()
+            }
+            _ => [id].into(),
+        }
+    }
+
     fn condition(&mut self, formula: &Formula) -> (Id, Id) {
         let mut has_atom = false;
         let value = formula.evaluate(&mut |_| {

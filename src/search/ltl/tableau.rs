@@ -16,6 +16,8 @@ const MOST_STATES: usize = 20_000;
 const MOST_EDGES: usize = 1_000_000;
 /// In comparisons of two options; a few seconds' worth.
 const MOST_WORK: usize = 1_000_000_000;
+/// Tests are to meet conjunctions that are too large for it.
+const WORK_FOR_ONE_AUTOMATON: usize = if cfg!(test) { 3_000 } else { 100_000 };
 const WORK_TO_BUILD_AN_OPTION: usize = 100;
 
 /// The formula is beyond the translation's limits.
@@ -34,14 +36,47 @@ impl fmt::Display for TooLarge {
 pub fn translate(formula: &Formula) -> Result<Automaton, TooLarge> {
     let mut pool = Pool::new();
     let (root, _) = pool.add(formula);
+    automaton(&pool, root, MOST_WORK)
+}
+
+/// Automata that all accept a run exactly if it satisfies the formula. They have the same
+/// conditions, and no mark in common.
+///
+/// Each conjunct may double the size of one automaton, so a large conjunction gets one for each.
+pub fn factors(formula: &Formula) -> Result<Vec<Automaton>, TooLarge> {
+    let mut pool = Pool::new();
+    let (root, _) = pool.add(formula);
+    if let Ok(whole) = automaton(&pool, root, WORK_FOR_ONE_AUTOMATON) {
+        return Ok(vec![whole]);
+    }
+    let conjuncts = pool.conjuncts(root);
+    let mut marks = 0;
+    let factor = |conjunct| {
+        let mut factor = automaton(&pool, conjunct, MOST_WORK)?;
+        let shift = marks;
+        marks += factor.all_marks.count_ones();
+        factor.all_marks = factor.all_marks.unbounded_shl(shift);
+        for edge in factor.states.iter_mut().flatten() {
+            edge.marks = edge.marks.unbounded_shl(shift);
+        }
+        if marks <= u64::BITS {
+            Ok(factor)
+        } else {
+            Err(TooLarge)
+        }
+    };
+    conjuncts.into_iter().map(factor).collect()
+}
+
+fn automaton(pool: &Pool, root: Id, most_work: usize) -> Result<Automaton, TooLarge> {
     if pool.conditions.len() > 64 {
         return Err(TooLarge);
     }
     let mut tableau = Tableau {
-        pool: &pool,
+        pool,
         unfolded: HashMap::new(),
         goals: IndexSet::new(),
-        work: 0,
+        work_left: most_work,
     };
     let mut sets = IndexSet::from([tableau.obligations(&[root])]);
     let mut states = Vec::new();
@@ -73,7 +108,7 @@ pub fn translate(formula: &Formula) -> Result<Automaton, TooLarge> {
         .flatten()
         .for_each(|edge| edge.marks &= all_marks);
     Ok(Automaton::reduced(
-        pool.conditions.into_iter().collect(),
+        pool.conditions.iter().cloned().collect(),
         states,
         all_marks,
     ))
@@ -123,7 +158,7 @@ struct Tableau<'a> {
     pool: &'a Pool,
     unfolded: HashMap<Id, Rc<[Choice]>>,
     goals: IndexSet<Id>,
-    work: usize,
+    work_left: usize,
 }
 
 impl Tableau<'_> {
@@ -232,12 +267,8 @@ impl Tableau<'_> {
 
     fn spend(&mut self, work: usize) -> Result<(), TooLarge> {
         crate::watchdog::poll();
-        self.work += work;
-        if self.work > MOST_WORK {
-            Err(TooLarge)
-        } else {
-            Ok(())
-        }
+        self.work_left = self.work_left.checked_sub(work).ok_or(TooLarge)?;
+        Ok(())
     }
 }
 
