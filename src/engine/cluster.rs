@@ -24,7 +24,7 @@ impl Engine for Cluster {
         problem: &Problem<'_>,
         limits: &Limits<'_>,
     ) -> Result<Decisions, Box<Diagnostic>> {
-        let mut decisions = explore(problem, limits, |system, chains| {
+        let mut decisions = explore(problem, limits, &|system, chains| {
             // The program has no file names or positions in it, so the model may lie elsewhere on
             // each host.
             let meaning = fingerprint(&(system.inner.program, &system.used));

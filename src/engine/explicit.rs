@@ -3,13 +3,15 @@
 use std::time::Instant;
 
 use super::exec::Executable;
-use super::reduce::{Prepared, Reduced};
+use super::reduce::{Prepared, Provisos, Reduced};
 use super::replay::NOT_REPLAYED;
+use super::unsort::unsorted;
 use super::{
     Conclusion, Decision, Decisions, Engine, FollowUp, Method, Obligation, Problem, Reason, Run,
     Stepper,
 };
 use crate::model::diagnostic::Diagnostic;
+use crate::program::Program;
 use crate::search::{Answer, Limits, Outcome, Path, Query, Stop, TransitionSystem, check_chains};
 use crate::watchdog::{Limit, guard};
 
@@ -30,7 +32,7 @@ impl Engine for Explicit {
         problem: &Problem<'_>,
         limits: &Limits<'_>,
     ) -> Result<Decisions, Box<Diagnostic>> {
-        explore(problem, limits, |system, chains| {
+        explore(problem, limits, &|system, chains| {
             Ok(check_chains(system, chains, limits))
         })
     }
@@ -39,80 +41,96 @@ impl Engine for Explicit {
 /// For each chain, as `search::check_chains` gives them.
 pub(super) type Outcomes = Vec<Vec<Outcome>>;
 
+type Search<'s> = &'s dyn Fn(&Reduced<'_>, &[Vec<Query>]) -> Result<Outcomes, Box<Diagnostic>>;
+
 /// Reduces the program, lets `search` answer chains of queries about it, and replays what that
-/// finds.
+/// finds. Where a reduction may have misled it, it searches again without that.
 pub(super) fn explore(
     problem: &Problem<'_>,
     limits: &Limits<'_>,
-    search: impl FnOnce(&Reduced<'_>, &[Vec<Query>]) -> Result<Outcomes, Box<Diagnostic>>,
+    search: Search<'_>,
 ) -> Result<Decisions, Box<Diagnostic>> {
     let started = Instant::now();
-    let stopped = |limit: Limit| {
-        let stopped = |_| {
-            let mut decision = Decision::stopped(limit.into());
-            decision.statistics.elapsed = started.elapsed();
-            decision
+    let (mut each, doubts): (Vec<Decision>, Vec<Option<&Query>>) =
+        match explore_once(problem, limits, search) {
+            Ok(judged) => judged?.into_iter().unzip(),
+            Err(limit) => {
+                let stopped = |_| {
+                    let mut decision = Decision::stopped(limit.into());
+                    decision.statistics.elapsed = started.elapsed();
+                    (decision, None)
+                };
+                problem.obligations.iter().map(stopped).unzip()
+            }
         };
-        Ok(Decisions::of(
-            problem.obligations.iter().map(stopped).collect(),
-        ))
-    };
-    let prepare = || Prepared::new(problem.program, problem.reductions);
-    let prepared = match guard(limits.before_search(), prepare) {
-        Ok(prepared) => prepared,
-        Err(limit) => return stopped(limit),
-    };
+    let doubted: Vec<usize> = (0..each.len())
+        .filter(|&own| doubts[own].is_some())
+        .collect();
+    if !doubted.is_empty() {
+        let obligations: Vec<_> = doubted
+            .iter()
+            .map(|&own| problem.obligations[own].clone())
+            .collect();
+        let again = Problem {
+            reductions: &problem.exact_reductions(doubts.iter().copied().flatten()),
+            obligations: &obligations,
+            ..*problem
+        };
+        let spent = started.elapsed();
+        for (own, mut decision) in doubted
+            .into_iter()
+            .zip(explore(&again, limits, search)?.each)
+        {
+            decision.statistics.elapsed += spent;
+            match (&each[own].conclusion, &decision.conclusion) {
+                // Only a follow-up was in doubt.
+                (Conclusion::Absent, Conclusion::Unknown(_)) => {}
+                _ => each[own] = decision,
+            }
+        }
+    }
+    Ok(Decisions::of(each))
+}
+
+/// A decision, and the query whose finding is in doubt, if there is one.
+type Judged<'p> = (Decision, Option<&'p Query>);
+
+fn explore_once<'p>(
+    problem: &Problem<'p>,
+    limits: &Limits<'_>,
+    search: Search<'_>,
+) -> Result<Result<Vec<Judged<'p>>, Box<Diagnostic>>, Limit> {
+    let started = Instant::now();
+    let provisos = Provisos::of(problem.queries());
+    let prepared = guard(limits.before_search(), || {
+        Prepared::new(problem.program, problem.reductions, provisos)
+    })?;
     let executable = Executable::new(&prepared.program);
-    let system = match guard(limits.before_search(), || {
+    let system = &guard(limits.before_search(), || {
         Reduced::new(&prepared, &executable)
-    }) {
-        Ok(system) => system,
-        Err(limit) => return stopped(limit),
-    };
+    })?;
     let preparation = started.elapsed();
 
     let chains: Vec<Vec<Query>> = problem.obligations.iter().flat_map(chains_of).collect();
-    let mut outcomes = match guard(limits.during_search(), || search(&system, &chains)) {
-        Ok(outcomes) => outcomes?.into_iter(),
-        Err(limit) => return stopped(limit),
+    let outcomes = guard(limits.during_search(), || search(system, &chains))?;
+    let examiner = Examiner {
+        program: problem.program,
+        system,
+        limits,
     };
-    let replay = |path: &Path, query: &Query| {
-        guard(limits.after_search(), || {
-            Stepper::new(problem.program).replay(&system, path, query)
-        })
-    };
-    let mut each = Vec::new();
-    for obligation in problem.obligations {
-        let own = outcomes.next().expect("each chain has its outcomes");
-        let (query, outcome) = obligation
-            .queries
-            .iter()
-            .zip(own)
-            .next_back()
-            .expect("a chain has a query");
-        let further: Outcomes = outcomes
-            .by_ref()
-            .take(obligation.follow_ups.len())
-            .collect();
-        let mut decision = Decision {
-            methods: [Method::Explicit].into(),
-            reductions: system.used.clone(),
-            covered: Some(executable.covered()),
-            ..Decision::new(
-                conclude(&replay, &system, query, &outcome),
-                outcome.statistics,
-            )
+    Ok(outcomes.map(|outcomes| {
+        let mut outcomes = outcomes.into_iter();
+        let judge = |obligation: &'p Obligation| {
+            let own: Outcomes = outcomes
+                .by_ref()
+                .take(1 + obligation.follow_ups.len())
+                .collect();
+            let (mut decision, doubt) = examiner.judge(obligation, &own);
+            decision.statistics.elapsed += preparation;
+            (decision, doubt)
         };
-        decision.statistics.elapsed += preparation;
-        if let Conclusion::Absent = decision.conclusion {
-            for (query, chain) in obligation.follow_ups.iter().zip(&further) {
-                let answer = &chain.last().expect("a chain has a query").answer;
-                decision.follow_ups.push(follow_up(&replay, query, answer));
-            }
-        }
-        each.push(decision);
-    }
-    Ok(Decisions::of(each))
+        problem.obligations.iter().map(judge).collect()
+    }))
 }
 
 /// Its own queries, and then those again before each follow-up.
@@ -124,49 +142,102 @@ fn chains_of(obligation: &Obligation) -> impl Iterator<Item = Vec<Query>> {
     [obligation.queries.clone()].into_iter().chain(further)
 }
 
-type Replay<'r> = &'r dyn Fn(&Path, &Query) -> Result<Option<Run>, Limit>;
-
-fn conclude(
-    replay: Replay<'_>,
-    system: &Reduced<'_>,
-    query: &Query,
-    outcome: &Outcome,
-) -> Conclusion {
-    match &outcome.answer {
-        Answer::Stopped(stop) => {
-            let sample = outcome
-                .sample
-                .iter()
-                .map(|state| system.inner.layout.cells_of(state));
-            Conclusion::Unknown(Reason::Stopped {
-                stop: stop.clone(),
-                sample: sample.collect(),
-            })
-        }
-        // A step that was left out may be the one that frees the actor.
-        Answer::Found(_) if system.was_cut_short() && matches!(query, Query::Stuck { .. }) => {
-            Conclusion::Unknown(Reason::CutShort)
-        }
-        Answer::Absent if system.was_cut_short() => Conclusion::Unknown(Reason::CutShort),
-        Answer::Absent => Conclusion::Absent,
-        Answer::Found(finding) => match replay(&finding.path, query) {
-            Ok(Some(run)) => Conclusion::Found {
-                run,
-                stuck: finding.stuck.clone(),
-            },
-            Ok(None) => Conclusion::Unknown(Reason::NotReplayed(NOT_REPLAYED.to_owned())),
-            Err(limit) => Conclusion::stopped(Stop::while_tracing(limit)),
-        },
-    }
+/// Replays what one search has found.
+struct Examiner<'e> {
+    program: &'e Program,
+    system: &'e Reduced<'e>,
+    limits: &'e Limits<'e>,
 }
 
-fn follow_up(replay: Replay<'_>, query: &Query, answer: &Answer) -> FollowUp {
-    match (answer, query) {
-        (Answer::Absent, _) => FollowUp::Absent,
-        (Answer::Stopped(_), _) => FollowUp::Stopped,
-        (Answer::Found(finding), Query::TimelessCycle { .. }) => {
-            FollowUp::Found(replay(&finding.path, query).ok().flatten())
+impl Examiner<'_> {
+    fn judge<'p>(&self, obligation: &'p Obligation, outcomes: &[Vec<Outcome>]) -> Judged<'p> {
+        let (query, outcome) = (obligation.queries.iter().zip(&outcomes[0]))
+            .next_back()
+            .expect("a chain has a query");
+        let mut decision = Decision {
+            methods: [Method::Explicit].into(),
+            reductions: self.system.used.clone(),
+            covered: Some(self.system.inner.covered()),
+            ..Decision::new(self.conclude(query, outcome), outcome.statistics)
+        };
+        let mut doubt = match decision.conclusion {
+            Conclusion::Unknown(Reason::NotReplayed(_)) => Some(query),
+            // No replay can confirm that something never happens again.
+            Conclusion::Found { .. } if matches!(query, Query::Stuck { .. }) => Some(query),
+            _ => None,
+        };
+        if let Conclusion::Absent = decision.conclusion {
+            for (query, chain) in obligation.follow_ups.iter().zip(&outcomes[1..]) {
+                let answer =
+                    self.follow_up(query, &chain.last().expect("a chain has a query").answer);
+                doubt = doubt.or(answer.is_none().then_some(query));
+                decision
+                    .follow_ups
+                    .push(answer.unwrap_or(FollowUp::Stopped));
+            }
         }
-        (Answer::Found(_), _) => FollowUp::Found(None),
+        let may_be_misled = |query: &&Query| {
+            self.system
+                .used
+                .iter()
+                .any(|used| used.may_mislead(query, self.program))
+        };
+        (decision, doubt.filter(may_be_misled))
+    }
+
+    fn replay(&self, path: &Path, query: &Query) -> Result<Option<Run>, Limit> {
+        guard(self.limits.after_search(), || {
+            Stepper::new(self.program).replay(self.system, path, query)
+        })
+    }
+
+    fn conclude(&self, query: &Query, outcome: &Outcome) -> Conclusion {
+        let system = self.system;
+        match &outcome.answer {
+            Answer::Stopped(stop) => {
+                let sample = outcome
+                    .sample
+                    .iter()
+                    .map(|state| system.inner.layout.cells_of(state));
+                Conclusion::Unknown(Reason::Stopped {
+                    stop: stop.clone(),
+                    sample: sample.collect(),
+                })
+            }
+            // A step that was left out may be the one that frees the actor.
+            Answer::Found(_) if system.was_cut_short() && matches!(query, Query::Stuck { .. }) => {
+                Conclusion::Unknown(Reason::CutShort)
+            }
+            Answer::Absent if system.was_cut_short() => Conclusion::Unknown(Reason::CutShort),
+            Answer::Absent => Conclusion::Absent,
+            Answer::Found(finding) => match self.replay(&finding.path, query) {
+                Ok(Some(run)) => Conclusion::Found {
+                    run,
+                    stuck: finding.stuck.clone(),
+                },
+                Ok(None) => Conclusion::Unknown(Reason::NotReplayed(NOT_REPLAYED.to_owned())),
+                Err(limit) => Conclusion::stopped(Stop::while_tracing(limit)),
+            },
+        }
+    }
+
+    /// `None` for a cycle behind which no fair run was found.
+    fn follow_up(&self, query: &Query, answer: &Answer) -> Option<FollowUp> {
+        Some(match (answer, query) {
+            (Answer::Absent, _) => FollowUp::Absent,
+            (Answer::Stopped(_), _) => FollowUp::Stopped,
+            (Answer::Found(finding), Query::TimelessCycle { .. }) => {
+                FollowUp::Found(self.replay(&finding.path, query).ok().flatten())
+            }
+            (Answer::Found(finding), _) if self.system.permutes() => {
+                match guard(self.limits.after_search(), || {
+                    unsorted(self.system, &finding.path, query)
+                }) {
+                    Ok(turns) => turns.map(|_| FollowUp::Found(None))?,
+                    Err(_) => FollowUp::Stopped,
+                }
+            }
+            (Answer::Found(_), _) => FollowUp::Found(None),
+        })
     }
 }

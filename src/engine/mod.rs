@@ -19,13 +19,14 @@ mod replay;
 mod route;
 mod run;
 mod symbolic;
+mod unsort;
 
 use std::collections::BTreeSet;
 
 pub use board::{Account, Method};
 pub use explicit::Explicit;
 pub use portfolio::Portfolio;
-use reduce::Reductions;
+use reduce::{ReductionId, Reductions};
 pub use replay::Stepper;
 pub use run::{Run, Taken};
 
@@ -66,6 +67,22 @@ pub struct Problem<'p> {
     /// Each of these preserves all the obligations. An engine uses those that it can.
     pub reductions: &'p Reductions,
     pub obligations: &'p [Obligation],
+}
+
+impl Problem<'_> {
+    fn queries(&self) -> impl Iterator<Item = &Query> + Clone {
+        (self.obligations.iter()).flat_map(|own| own.queries.iter().chain(&own.follow_ups))
+    }
+
+    /// The reductions whose findings need no confirming, for all the queries.
+    fn exact_reductions<'q>(&self, queries: impl Iterator<Item = &'q Query> + Clone) -> Reductions {
+        let is_exact = |reduction: &ReductionId| {
+            !queries
+                .clone()
+                .any(|query| reduction.may_mislead(query, self.program))
+        };
+        self.reductions.iter().copied().filter(is_exact).collect()
+    }
 }
 
 /// What must be searched for to judge one item.

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::exec::{Interpreter, Successor};
 use super::reduce::Reduced;
 use super::run::{Run, Taken, Turn};
+use super::unsort::unsorted;
 use crate::program::{Expr, Program};
-use crate::search::{Label, Path, Query, TransitionSystem};
+use crate::search::{Label, Path, Query};
 
 /// Values that are never read again settle after two rounds of a cycle.
 const MOST_ROUNDS: usize = 8;
@@ -100,7 +101,8 @@ impl<'p> Stepper<'p> {
         path: &Path,
         query: &Query,
     ) -> Option<Run> {
-        let run = self.repeat_for(query, unsorted_steps(system, path)?, path.cycle_start)?;
+        let (turns, cycle_start) = unsorted(system, path, query)?;
+        let run = self.repeat_for(query, turns, cycle_start)?;
         self.shows(&run, query).then_some(run)
     }
 
@@ -200,38 +202,4 @@ impl<'p> Stepper<'p> {
         }
         None
     }
-}
-
-/// The path's steps in the program that was searched, with every instance keeping its own state.
-fn unsorted_steps(system: &Reduced<'_>, path: &Path) -> Option<Vec<Turn>> {
-    let mut interpreter = Interpreter::new(system.inner.program);
-    let mut packed = vec![0; system.width()];
-    let labels: Vec<Option<Label>> = if path.states.is_empty() {
-        vec![None]
-    } else {
-        [None]
-            .into_iter()
-            .chain(path.labels.iter().copied().map(Some))
-            .collect()
-    };
-    let (mut steps, mut cells) = (Vec::new(), None);
-    for (position, label) in labels.into_iter().enumerate() {
-        let mut is_found = false;
-        let fits = |successor: &Successor<'_>| {
-            if is_found
-                || (label.is_some_and(|label| label != successor.label) && !system.permutes())
-            {
-                return false;
-            }
-            system.inner.layout.pack(successor.cells, &mut packed);
-            system.canonicalise(&mut packed);
-            is_found = path.states.get(position)
-                == Some(&packed).filter(|_| !successor.label.has(Label::FAULT));
-            is_found
-        };
-        let step = steps_from(&mut interpreter, cells.as_deref(), fits).pop()?;
-        steps.push(step.turn());
-        cells = Some(step.cells);
-    }
-    Some(steps)
 }

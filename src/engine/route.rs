@@ -3,7 +3,7 @@
 
 use super::Problem;
 use super::exec::{Interpreter, Successor};
-use super::reduce::{Prepared, Reductions};
+use super::reduce::{Prepared, Provisos, Reductions};
 use super::replay::{Stepper, steps_from};
 use super::run::{Run, Turn};
 use crate::program::Program;
@@ -107,7 +107,8 @@ impl<'p> Subject<'p> {
     fn new(problem: &Problem<'p>, retimed: Option<Program>) -> Self {
         let prepared = Prepared::new(
             retimed.as_ref().unwrap_or(problem.program),
-            problem.reductions,
+            &problem.exact_reductions(problem.queries()),
+            Provisos::default(),
         );
         let (program, reductions) = prepared.into_rewritten();
         Self {

@@ -109,6 +109,14 @@ impl Query {
         })
     }
 
+    /// For a query about the fair runs.
+    pub fn fairness(&self) -> Option<Fairness> {
+        match *self {
+            Self::NonProgress { fairness, .. } | Self::Run { fairness, .. } => Some(fairness),
+            _ => None,
+        }
+    }
+
     /// Whether one state, with its steps, can answer it.
     pub fn is_safety(&self) -> bool {
         self.seeks_fault() || matches!(self, Self::State { .. } | Self::Deadlock { .. })
@@ -121,8 +129,8 @@ impl Query {
     /// Whether the step is the fault sought.
     pub fn is_answered_by(&self, step: Label) -> bool {
         match *self {
-            Self::Fault => step.has(Label::FAULT) && !step.has(Label::UNFOLLOWED),
-            Self::FlaggedFault(flag) => step.has(Label::FAULT) && step.has(flag),
+            Self::Fault => step.is_fault() && !step.has(Label::UNFOLLOWED),
+            Self::FlaggedFault(flag) => step.is_fault() && step.has(flag),
             _ => false,
         }
     }

@@ -232,7 +232,7 @@ impl Session<'_> {
                 Ok(nearest_stuck(&mut self.explorer, &reachability, watches))
             }
             Method::Cycle(goal) => {
-                let lasso = Product::new(graph, goal, self.system.actors())?.find_run()?;
+                let lasso = Product::new(graph, goal, self.system)?.find_run()?;
                 let path = lasso.map(|lasso| {
                     self.explorer
                         .follow(lasso.start, &lasso.choices, lasso.cycle_start)

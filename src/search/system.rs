@@ -26,6 +26,10 @@ impl Label {
     pub const UNDEFINED: u64 = 1 << 22;
     /// The step is of a kind that the clock waits for.
     pub const PRESSING: u64 = 1 << 23;
+    /// Beside `FAULT`, though it is none: the step is left out here, and only gives its claim.
+    pub const POSTPONED: u64 = 1 << 24;
+    /// The `interchangeable` actors may have other numbers after the step.
+    pub const REORDERS: u64 = 1 << 25;
 
     pub fn new(actor: u16, flags: u64, payload: u32) -> Self {
         Self::of(u64::from(actor) | flags | u64::from(payload) << 32)
@@ -42,6 +46,11 @@ impl Label {
 
     pub fn has(self, flag: u64) -> bool {
         self.word & flag != 0
+    }
+
+    /// Whether the run ends at it.
+    pub fn is_fault(self) -> bool {
+        self.word & (Self::FAULT | Self::POSTPONED) == Self::FAULT
     }
 
     pub fn payload(self) -> u32 {
@@ -126,6 +135,12 @@ pub trait TransitionSystem: Sync {
     /// Whether some state that was expanded here has successors that were left out.
     /// It is true as soon as the expansion is over.
     fn was_cut_short(&self) -> bool;
+
+    /// The actors that `Label::REORDERS` speaks of. A cycle with such a step counts as fair to all
+    /// of them, so it may stand for no fair run.
+    fn interchangeable(&self) -> Vec<usize> {
+        Vec::new()
+    }
 
     /// The most successors that one step gives, by its choices.
     fn fan_out(&self) -> usize {

@@ -159,12 +159,16 @@ pub fn inspect(
     let width = states.len() / ends.len();
     let records = successors.words[..successors.used].chunks_exact(width + 1);
     let steps = records.len();
-    let faults = records
-        .filter(|record| Label::of(record[width]).has(Label::FAULT))
+    let labels = records.map(|record| Label::of(record[width]));
+    let faults = labels
+        .clone()
+        .filter(|label| label.has(Label::FAULT))
         .count();
     for (query, hit) in sought.iter().zip(hits) {
         let impossible = match query {
-            Query::Fault | Query::FlaggedFault(_) => faults == 0,
+            Query::Fault | Query::FlaggedFault(_) => {
+                faults == 0 || !labels.clone().any(Label::is_fault)
+            }
             Query::Deadlock { .. } => {
                 ends[0] != 0 && ends.windows(2).all(|pair| pair[0] != pair[1])
             }

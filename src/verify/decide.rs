@@ -121,8 +121,11 @@ fn builtin_results(
     let own_engine = start().engine;
     let sharing = |&position: &usize| {
         let job @ Job { item, goal } = jobs[position];
+        let reductions = reductions(Checker::Builtin, job, &demands(machine, goal));
         (
-            reductions(Checker::Builtin, job, &demands(machine, goal)),
+            // What cycles need would weaken the reductions for the other items.
+            goal.judges_runs() && !reductions.is_empty(),
+            reductions,
             goal.needs_own_search().then_some(position),
             own_engine.map(|_| goal.is_safety()),
             item.options

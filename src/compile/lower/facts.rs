@@ -13,9 +13,8 @@ use crate::rtos::Effect;
 
 pub fn demands(machine: &Machine, goal: &Goal) -> Demands {
     Demands {
-        // A followed message names its sender or receiver, and ties a send to the receipts around
-        // it.
-        needs_runs: goal.judges_runs() || goal.asks_of_traffic(),
+        judges_runs: goal.judges_runs(),
+        follows_messages: goal.asks_of_traffic(),
         follows_actors: matches!(goal, Goal::Stuck),
         counts_steps: goal.counts_steps(),
         has_instances: machine

@@ -6,12 +6,15 @@
 //! same outcome, or never steps again before it is restarted. So the step is a left mover (Lipton,
 //! "Reduction: a method of proving properties of parallel programs", 1975), and an ample set on its
 //! own under the provisos of `stubborn`. That holds only while the step is enabled: a task
-//! that does not run, or whose guards are false, waits for whoever may schedule or restart it.
+//! that does not run, or whose guards are false, waits for whoever may schedule or restart it. Time
+//! passes before a step that holds the clock only while its task does not run, and such a tick
+//! reads nothing of the task.
 
 use super::wrapper::Wrapper;
 use super::{Demands, Prepared, Reduction, ReductionId, stubborn};
 use crate::engine::exec::Layout;
-use crate::program::{Access, Actor};
+use crate::program::{Access, Actor, Program};
+use crate::search::Query;
 
 pub struct LocalSteps;
 
@@ -25,7 +28,11 @@ impl Reduction for LocalSteps {
     }
 
     fn preserves(&self, demands: &Demands) -> bool {
-        !demands.needs_runs
+        demands.allows_reordering()
+    }
+
+    fn may_mislead(&self, query: &Query, program: &Program) -> bool {
+        stubborn::PartialOrder.may_mislead(query, program)
     }
 
     fn wrapper(&self, prepared: &Prepared<'_>, layout: &Layout) -> Option<Box<dyn Wrapper>> {

@@ -22,6 +22,7 @@ use wrapper::Wrapper;
 
 use super::exec::Layout;
 use crate::program::{Access, Program, VarIndex, narrow, simplify, steps_in};
+use crate::search::{Fairness, Label, Query};
 
 /// They are applied, and named in results, in this order.
 static REDUCTIONS: &[&dyn Reduction] = &[
@@ -44,6 +45,12 @@ pub trait Reduction: Sync {
 
     /// Whether it keeps the verdict of an item that makes these demands.
     fn preserves(&self, demands: &Demands) -> bool;
+
+    /// Whether what it finds for the query may be no run that answers it. Such a finding counts
+    /// only if a replay confirms it. Otherwise the search is made again without the reduction.
+    fn may_mislead(&self, _query: &Query, _program: &Program) -> bool {
+        false
+    }
 
     /// Asks the program's author for another encoding of time.
     fn encode(&self, _demands: &Demands, _encoding: &mut Encoding) {}
@@ -70,8 +77,10 @@ pub trait Reduction: Sync {
 /// reach.
 #[derive(Clone, Copy, Debug)]
 pub struct Demands {
-    /// It judges whole runs, or the order of sends and receipts.
-    pub needs_runs: bool,
+    /// It judges whole runs.
+    pub judges_runs: bool,
+    /// It ties a send to the receipts around it, and names the senders and receivers.
+    pub follows_messages: bool,
     /// It follows each actor along a run.
     pub follows_actors: bool,
     /// It can tell how many steps something takes.
@@ -80,6 +89,48 @@ pub struct Demands {
     pub has_instances: bool,
     /// The most ticks that can be counted as one without changing its verdict.
     pub exact_grain: i64,
+}
+
+impl Demands {
+    /// Whether it cannot tell runs apart that differ only in the order of independent, invisible
+    /// steps.
+    fn allows_reordering(&self) -> bool {
+        !(self.follows_messages || self.judges_runs && self.counts_steps)
+    }
+}
+
+/// What the queries of one search ask of cycles.
+#[derive(Clone, Copy, Default)]
+pub struct Provisos {
+    judges_runs: bool,
+    /// Some query assumes fairness.
+    is_fair: bool,
+    is_strongly_fair: bool,
+    sees_progress: bool,
+}
+
+impl Provisos {
+    pub fn of<'q>(queries: impl Iterator<Item = &'q Query> + Clone) -> Self {
+        let assumes = |wanted: &[Fairness]| {
+            queries
+                .clone()
+                .filter_map(Query::fairness)
+                .any(|own| wanted.contains(&own))
+        };
+        Self {
+            judges_runs: queries.clone().any(|query| query.fairness().is_some()),
+            is_fair: assumes(&[Fairness::Weak, Fairness::Strong]),
+            is_strongly_fair: assumes(&[Fairness::Strong]),
+            sees_progress: queries
+                .clone()
+                .any(|query| matches!(query, Query::NonProgress { .. })),
+        }
+    }
+
+    /// A run that never takes a step may be given it all the same, unless the item would see that.
+    fn may_insert(self, step: Label) -> bool {
+        !(self.sees_progress && step.has(Label::PROGRESS))
+    }
 }
 
 /// How a program counts time.
@@ -113,6 +164,7 @@ pub struct Prepared<'p> {
     pub program: Program,
     original: &'p Program,
     allowed: Reductions,
+    provisos: Provisos,
     /// As `Reduction::permutes`.
     interchangeable: Vec<Vec<usize>>,
     /// Lists of variables that exchange values, and so must keep one range.
@@ -123,7 +175,7 @@ pub struct Prepared<'p> {
 
 impl<'p> Prepared<'p> {
     /// Each of the `allowed` reductions must preserve all that will be asked.
-    pub fn new(original: &'p Program, allowed: &Reductions) -> Self {
+    pub fn new(original: &'p Program, allowed: &Reductions, provisos: Provisos) -> Self {
         let interchangeable: Vec<_> = allowed
             .iter()
             .flat_map(|reduction| reduction.permutes(original))
@@ -132,6 +184,7 @@ impl<'p> Prepared<'p> {
             program: original.clone(),
             original,
             allowed: allowed.clone(),
+            provisos,
             alike: symmetry::alike(original, &interchangeable),
             interchangeable,
             is_narrowed: false,

@@ -1,14 +1,15 @@
 //! Slicing: removes the stores to variables that no step, fault or proposition depends on.
 //!
 //! What is kept is closed under data and control dependence (Weiser, "Program slicing", 1984), so
-//! states that differ only in the rest are bisimilar, and every verdict is kept. It is not used for
-//! cycles all the same: the cycle of a sliced run may have to be repeated very often before the
-//! sliced variables come round too, as a trace needs.
+//! states that differ only in the rest are bisimilar, and every verdict is kept. But the cycle of a
+//! sliced run may have to be repeated very often before the sliced variables come round too, as a
+//! trace needs. If a few rounds do not close it, the search is made again.
 
 use oxc_index::{IndexVec, index_vec};
 
 use super::{Demands, Prepared, Reduction};
 use crate::program::{Block, Expr, Kind, ProcId, Program, Stmt, TempIndex, VarIndex};
+use crate::search::Query;
 
 pub struct Slicing;
 
@@ -21,8 +22,12 @@ impl Reduction for Slicing {
         "Drops the variables that nothing depends on."
     }
 
-    fn preserves(&self, demands: &Demands) -> bool {
-        !demands.needs_runs
+    fn preserves(&self, _: &Demands) -> bool {
+        true
+    }
+
+    fn may_mislead(&self, query: &Query, _: &Program) -> bool {
+        query.fairness().is_some()
     }
 
     fn rewrite(&self, prepared: &mut Prepared<'_>) -> bool {

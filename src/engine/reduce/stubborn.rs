@@ -10,17 +10,28 @@
 //! A *sticky* step is taken only with all others (Kurshan, Levin, Minea, Peled and Yenigün, "Static
 //! partial order reduction", 1998). Those that the item can see are sticky, and so is one on every
 //! cycle. This keeps faults, deadlocks, the reachable values of the propositions, and which objects
-//! can still step. A clock orders all objects, so a design with one is not reduced.
+//! can still step.
+//!
+//! A tick affects everyone. So with a clock, the set needs a step that holds it: then no tick can
+//! come before one of the set's steps.
+//!
+//! Where whole runs are judged, the set needs an owed step, or a run that rests would be lost. Each
+//! run then has a kept one with the same values, but for stuttering (Peled, "All from one, one for
+//! all", 1993). Under fairness that one must be fair too. An object that steps for ever does so in
+//! both. For any other, the steps that can enable or disable it are sticky, so it is able to step
+//! in the same stretches. Sends need not be: its queue only grows, which soon ends. The clock is
+//! held before each moved step in either order. That is enough for weak fairness, so under strong
+//! fairness a design with a clock is not reduced.
 
 use oxc_index::IndexVec;
 
 use super::footprint::{Actors, Footprint, Footprints, contains, footprints, members};
 use super::local_steps::{self, LocalSteps};
 use super::wrapper::{Pass, Wrapper};
-use super::{Demands, Prepared, Reduction, ReductionId, Reductions, cycles, overflow};
+use super::{Demands, Prepared, Provisos, Reduction, ReductionId, Reductions, cycles, overflow};
 use crate::engine::exec::{Field, Layout};
-use crate::program::{Actor, ActorKind, Facts, StepFacts, StepIndex};
-use crate::search::Label;
+use crate::program::{Access, Actor, ActorKind, Facts, Program, StepFacts, StepIndex, Stmt};
+use crate::search::{Label, Query};
 
 const EVERYONE: Actors = Actors::MAX;
 
@@ -36,7 +47,13 @@ impl Reduction for PartialOrder {
     }
 
     fn preserves(&self, demands: &Demands) -> bool {
-        !demands.needs_runs
+        demands.allows_reordering()
+    }
+
+    /// A moment at which nothing counts may be passed over, and it alone may tell rest from a
+    /// timelock.
+    fn may_mislead(&self, query: &Query, program: &Program) -> bool {
+        matches!(query, Query::Stuck { watches } if watches.iter().any(|watch| watch.actor == program.clock_actor()))
     }
 
     fn wrapper(&self, prepared: &Prepared<'_>, layout: &Layout) -> Option<Box<dyn Wrapper>> {
@@ -52,6 +69,9 @@ struct StubbornSets {
     /// While the step is enabled, nothing that is sent to its actor can change what it does.
     ignores_senders: IndexVec<StepIndex, bool>,
     tasks: Actors,
+    /// Some step of a set must have all these flags.
+    firm_flags: u64,
+    provisos: Provisos,
     used: Reductions,
 }
 
@@ -97,8 +117,10 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// Without the clock, which a set must hold.
     fn others(&self, me: usize) -> impl Iterator<Item = (usize, &Footprint<'a>)> {
-        self.wholes
+        let clocks = usize::from(self.facts.clock.is_some());
+        self.wholes[..self.wholes.len() - clocks]
             .iter()
             .enumerate()
             .filter(move |&(actor, _)| actor != me)
@@ -164,14 +186,42 @@ impl<'a> Analysis<'a> {
         here.iter().map(|here| self.needs(me, here)).collect()
     }
 
+    /// For each actor: what decides whether it can step, but for the scheduler and its queue.
+    fn enabling(&self, program: &Program) -> Vec<Access> {
+        let mut each = vec![Access::default(); self.wholes.len()];
+        for (step, facts) in self.steps.iter().zip(&self.facts.steps) {
+            each[facts.actor].read(&facts.guard);
+            let mut may_abandon = false;
+            program.visit_reached(step.body, &mut |stmt| {
+                may_abandon |= matches!(stmt, Stmt::Abandon)
+            });
+            if may_abandon {
+                each[facts.actor].absorb(&step.access);
+            }
+        }
+        each
+    }
+
     fn sticky_steps(&self, prepared: &Prepared<'_>, actors: &[Needs]) -> IndexVec<StepIndex, bool> {
         let visible = prepared.visible();
+        let enabling = if prepared.provisos.is_fair {
+            self.enabling(&prepared.program)
+        } else {
+            Vec::new()
+        };
         let is_sticky = |(step, facts): (&Footprint<'_>, &StepFacts)| {
             let is_untied = facts.at.is_none() && !step.writes_nothing();
             let needs_everyone = actors
                 .get(facts.actor)
                 .is_none_or(|needs| needs.by_node[facts.at.unwrap_or(0) as usize] == EVERYONE);
-            step.access.affects(&visible) || is_untied || needs_everyone
+            let mut others = enabling
+                .iter()
+                .enumerate()
+                .filter(|&(actor, _)| actor != facts.actor);
+            step.access.affects(&visible)
+                || is_untied
+                || needs_everyone
+                || others.any(|(_, other)| step.access.affects(other))
         };
         let mut is_sticky = self
             .steps
@@ -216,7 +266,7 @@ impl StubbornSets {
             .iter()
             .any(|actor| prepared.allowed.contains(&reduction_of(actor)));
         if !is_allowed
-            || facts.clock.is_some()
+            || facts.clock.is_some() && prepared.provisos.is_strongly_fair
             || !(2..Actors::BITS as usize).contains(&facts.actors.len())
         {
             return None;
@@ -246,6 +296,12 @@ impl StubbornSets {
             is_sticky,
             ignores_senders: analysis.steps_that_ignore_senders(prepared),
             tasks: tasks.fold(0, |set, (actor, _)| set | 1 << actor),
+            firm_flags: match facts.clock {
+                Some(_) => Label::OWED | Label::PRESSING,
+                None if prepared.provisos.judges_runs => Label::OWED,
+                None => 0,
+            },
+            provisos: prepared.provisos,
             used,
         })
     }
@@ -259,7 +315,7 @@ impl StubbornSets {
         steps_of: &mut [u32],
     ) -> Option<Actors> {
         steps_of.fill(0);
-        let (mut enabled, mut sticky, mut busy): (Actors, Actors, Actors) = (0, 0, 0);
+        let [mut enabled, mut sticky, mut busy, mut firm]: [Actors; 4] = [0; 4];
         for label in labels {
             if label.has(Label::FAULT) {
                 return None;
@@ -268,7 +324,9 @@ impl StubbornSets {
             let step = StepIndex::of(label);
             steps_of[actor] += 1;
             enabled |= 1 << actor;
-            sticky |= Actors::from(self.is_sticky[step]) << actor;
+            sticky |=
+                Actors::from(self.is_sticky[step] || !self.provisos.may_insert(label)) << actor;
+            firm |= Actors::from(label.word & self.firm_flags == self.firm_flags) << actor;
             busy |= Actors::from(self.ignores_senders[step] && label.has(Label::OWED)) << actor;
         }
         let closure = |seed: usize, barred: Actors| {
@@ -290,8 +348,8 @@ impl StubbornSets {
         };
         let mut best: Option<(u32, Actors)> = None;
         // A task without a step here may be given one by anyone.
-        let mut barred = sticky | self.tasks & !enabled;
-        for seed in members(enabled & !sticky) {
+        let mut barred = sticky | self.tasks & !firm;
+        for seed in members(firm & !sticky) {
             let found = closure(seed, barred)
                 .map(|set| (members(set).map(|actor| steps_of[actor]).sum(), set));
             best = best.into_iter().chain(found).min();
@@ -308,7 +366,7 @@ impl Wrapper for StubbornSets {
     }
 
     fn pass(&self) -> Pass<'_> {
-        let mut steps_of = vec![0; self.actors.len()];
+        let mut steps_of = vec![0; self.actors.len() + 1];
         Box::new(move |batch| {
             batch.thin(|state, labels| {
                 let set = self.smallest(state, labels, &mut steps_of)?;

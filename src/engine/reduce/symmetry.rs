@@ -4,8 +4,12 @@
 //! Such instances start alike, do not use `id`, and are named by no action or property. No variable
 //! holds the identity of one, not even the kernel's, so swapping two maps steps to steps and keeps
 //! every proposition (Ip and Dill, "Better verification through symmetry", 1996). That keeps
-//! faults, deadlocks, timelocks and the reachable values of the propositions. It does not follow
+//! faults, deadlocks, timelocks and the sequences of the propositions' values. It does not follow
 //! one instance along a run, as `stuck` and fairness must.
+//!
+//! So a step after which the instances are sorted anew is marked. Round a cycle without such a step
+//! each keeps its place, and fairness is judged exactly. Any other cycle counts as fair to them
+//! all. No fair run is lost that way, and a replay finds out whether a cycle stands for one.
 
 use indexmap::IndexMap;
 
@@ -13,6 +17,7 @@ use super::wrapper::{Pass, Wrapper};
 use super::{Demands, Prepared, Reduction, ReductionId, Reductions};
 use crate::engine::exec::{Field, Layout};
 use crate::program::{Program, VarIndex};
+use crate::search::{Label, Query};
 
 pub struct Symmetry;
 
@@ -26,7 +31,11 @@ impl Reduction for Symmetry {
     }
 
     fn preserves(&self, demands: &Demands) -> bool {
-        demands.has_instances && !demands.needs_runs && !demands.follows_actors
+        demands.has_instances && !demands.follows_messages && !demands.follows_actors
+    }
+
+    fn may_mislead(&self, query: &Query, _: &Program) -> bool {
+        query.fairness().is_some()
     }
 
     fn permutes(&self, program: &Program) -> Vec<Vec<usize>> {
@@ -62,6 +71,11 @@ impl Reduction for Symmetry {
             .map(|group| group.iter().map(fields).collect());
         let sorter = Sorter {
             groups: groups.collect(),
+            mark: if prepared.provisos.is_fair {
+                Label::REORDERS
+            } else {
+                0
+            },
         };
         (!sorter.groups.is_empty()).then(|| Box::new(sorter) as _)
     }
@@ -82,6 +96,8 @@ pub fn alike(program: &Program, groups: &[Vec<usize>]) -> Vec<Vec<VarIndex>> {
 struct Sorter {
     /// By group and member: its fields.
     groups: Vec<Vec<Vec<Field>>>,
+    /// For the label of a step that changes the order.
+    mark: u64,
 }
 
 impl Wrapper for Sorter {
@@ -92,9 +108,13 @@ impl Wrapper for Sorter {
     fn pass(&self) -> Pass<'_> {
         let mut keys = Vec::new();
         Box::new(move |batch| {
-            batch
-                .successors()
-                .for_each(|state| self.sort(state, &mut keys))
+            for (label, state) in batch.successors() {
+                *label |= if self.sort(state, &mut keys) {
+                    self.mark
+                } else {
+                    0
+                };
+            }
         })
     }
 
@@ -105,8 +125,9 @@ impl Wrapper for Sorter {
 
 impl Sorter {
     /// `keys` is working room. One step seldom moves more than one member, which suits an insertion
-    /// sort.
-    fn sort(&self, state: &mut [u64], keys: &mut Vec<u64>) {
+    /// sort. Says whether any moved.
+    fn sort(&self, state: &mut [u64], keys: &mut Vec<u64>) -> bool {
+        let mut has_any_moved = false;
         for members in &self.groups {
             let size = members[0].len();
             keys.clear();
@@ -130,6 +151,8 @@ impl Sorter {
                     .zip(&*keys)
                     .for_each(|(field, &raw)| field.set_raw(state, raw));
             }
+            has_any_moved |= has_moved;
         }
+        has_any_moved
     }
 }

@@ -8,11 +8,15 @@
 //! others off for ever, since each such step leaves one event fewer; a design that can make a timer
 //! due without a tick is not reduced. This keeps faults, deadlocks, the reachable values of the
 //! propositions, and which objects can still step.
+//!
+//! An owed event is also moved in a run that is judged whole. Tasks and the clock cannot step just
+//! before it in either order, so the run stays weakly fair. It need not stay strongly fair: they
+//! may now be able to step between the handlers that follow.
 
 use oxc_index::IndexVec;
 
 use super::wrapper::{Pass, Wrapper};
-use super::{Demands, Prepared, Reduction, ReductionId, Reductions};
+use super::{Demands, Prepared, Provisos, Reduction, ReductionId, Reductions};
 use crate::engine::exec::{Field, Layout};
 use crate::program::{Access, ActorKind, Program, StepIndex, Var, steps_in};
 use crate::search::Label;
@@ -29,12 +33,14 @@ impl Reduction for TimerOrder {
     }
 
     fn preserves(&self, demands: &Demands) -> bool {
-        !demands.needs_runs
+        demands.allows_reordering()
     }
 
     fn wrapper(&self, prepared: &Prepared<'_>, layout: &Layout) -> Option<Box<dyn Wrapper>> {
         let program = &prepared.program;
-        if program.facts.clock.as_ref()?.has_timers_of_no_length {
+        if program.facts.clock.as_ref()?.has_timers_of_no_length
+            || prepared.provisos.is_strongly_fair
+        {
             return None;
         }
         let footprints: Vec<Access> = (0..program.facts.actors.len())
@@ -53,6 +59,7 @@ impl Reduction for TimerOrder {
         let apart: Vec<bool> = footprints.iter().enumerate().map(stands_apart).collect();
         let steps = program.facts.steps.iter();
         let events = IndependentEvents {
+            provisos: prepared.provisos,
             is_independent: steps
                 .map(|step| step.is_time_event && apart[step.actor])
                 .collect(),
@@ -102,6 +109,7 @@ fn footprint(program: &Program, actor: usize) -> Access {
 }
 
 struct IndependentEvents {
+    provisos: Provisos,
     is_independent: IndexVec<StepIndex, bool>,
     /// While one of these is set, a task can step after all.
     ahead_of_tick: Vec<Field>,
@@ -127,10 +135,12 @@ impl IndependentEvents {
     fn sufficient(&self, state: &[u64], labels: impl Iterator<Item = Label>) -> Option<usize> {
         let mut first = None;
         for label in labels {
-            if label.has(Label::FAULT) {
+            if label.has(Label::FAULT) || !self.provisos.may_insert(label) {
                 return None;
             }
-            first = first.or(self.is_independent[StepIndex::of(label)].then(|| label.actor()));
+            let suffices = self.is_independent[StepIndex::of(label)]
+                && (label.has(Label::OWED) || !self.provisos.judges_runs);
+            first = first.or(suffices.then(|| label.actor()));
         }
         first.filter(|_| self.ahead_of_tick.iter().all(|ahead| ahead.get(state) == 0))
     }

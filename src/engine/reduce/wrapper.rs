@@ -26,6 +26,8 @@ pub struct Batch<'b> {
     out: &'b mut Successors,
     /// The groups of `out` before this one are of earlier batches.
     first_group: usize,
+    /// Fairness must see the owed steps that are left out.
+    keeps_claims: bool,
 }
 
 /// The labels of one state's successors.
@@ -73,24 +75,31 @@ impl Batch<'_> {
                 },
             );
             for start in (read..*end).step_by(record) {
-                let actor = Label::of(words[start + self.width]).actor();
-                if is_kept.as_ref().is_none_or(|is_kept| is_kept(actor)) {
-                    if start != written {
-                        words.copy_within(start..start + record, written);
+                let label = Label::of(words[start + self.width]);
+                if is_kept
+                    .as_ref()
+                    .is_some_and(|is_kept| !is_kept(label.actor()))
+                {
+                    if !(self.keeps_claims && label.has(Label::OWED)) {
+                        continue;
                     }
-                    written += record;
+                    words[start + self.width] |= Label::FAULT | Label::POSTPONED;
                 }
+                if start != written {
+                    words.copy_within(start..start + record, written);
+                }
+                written += record;
             }
             read = std::mem::replace(end, written);
         }
         *used = written;
     }
 
-    pub fn successors(&mut self) -> impl Iterator<Item = &mut [u64]> {
+    /// Each with its label.
+    pub fn successors(&mut self) -> impl Iterator<Item = (&mut u64, &mut [u64])> {
         let start = self.start();
-        let width = self.width;
-        let records = self.out.words[start..self.out.used].chunks_exact_mut(width + 1);
-        records.map(move |record| &mut record[..width])
+        let records = self.out.words[start..self.out.used].chunks_exact_mut(self.width + 1);
+        records.filter_map(<[u64]>::split_last_mut)
     }
 }
 
@@ -98,7 +107,8 @@ impl Batch<'_> {
 pub struct Reduced<'e> {
     pub inner: &'e Executable<'e>,
     wrappers: Vec<Box<dyn Wrapper>>,
-    permutes: bool,
+    interchangeable: Vec<usize>,
+    keeps_claims: bool,
     pub used: Reductions,
 }
 
@@ -113,14 +123,15 @@ impl<'e> Reduced<'e> {
         Self {
             inner,
             wrappers,
-            permutes: !prepared.interchangeable.is_empty(),
+            interchangeable: prepared.interchangeable.concat(),
+            keeps_claims: prepared.provisos.is_fair,
             used,
         }
     }
 
     /// Whether an actor of a path may stand for another of the run behind it.
     pub fn permutes(&self) -> bool {
-        self.permutes
+        !self.interchangeable.is_empty()
     }
 
     /// The state that the search stores for this one.
@@ -140,6 +151,10 @@ impl TransitionSystem for Reduced<'_> {
         self.inner.bits()
     }
 
+    fn interchangeable(&self) -> Vec<usize> {
+        self.interchangeable.clone()
+    }
+
     fn fan_out(&self) -> usize {
         self.inner.fan_out()
     }
@@ -155,6 +170,7 @@ impl TransitionSystem for Reduced<'_> {
         Box::new(Reducer {
             inner: self.inner.expander(),
             width: self.width(),
+            keeps_claims: self.keeps_claims,
             passes: self.wrappers.iter().map(|wrapper| wrapper.pass()).collect(),
         })
     }
@@ -163,6 +179,7 @@ impl TransitionSystem for Reduced<'_> {
 struct Reducer<'r> {
     inner: Box<dyn Expander + 'r>,
     width: usize,
+    keeps_claims: bool,
     passes: Vec<Pass<'r>>,
 }
 
@@ -173,6 +190,7 @@ impl Reducer<'_> {
             width: self.width,
             out,
             first_group,
+            keeps_claims: self.keeps_claims,
         };
         self.passes.iter_mut().for_each(|pass| pass(&mut batch));
     }

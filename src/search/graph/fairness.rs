@@ -15,6 +15,7 @@ pub struct Tally {
     /// Only an owed step makes a claim, but any step of the actor meets it.
     served: Vec<u64>,
     able: Vec<u64>,
+    interchangeable: Vec<u64>,
 }
 
 impl Tally {
@@ -28,8 +29,12 @@ impl Tally {
             has_state: false,
             claimants: none.clone(),
             served: none.clone(),
-            able: none,
+            able: none.clone(),
+            interchangeable: none,
         };
+        for actor in &product.interchangeable {
+            tally.interchangeable[actor / 64] |= 1 << (actor % 64);
+        }
         tally.reset(product);
         tally
     }
@@ -48,6 +53,10 @@ impl Tally {
         self.missing_marks &= !step.marks;
         self.missing_work &= !step.label.has(Label::WORK);
         self.served[step.label.actor() / 64] |= 1 << (step.label.actor() % 64);
+        if step.label.has(Label::REORDERS) {
+            let excused = self.served.iter_mut().zip(&self.interchangeable);
+            excused.for_each(|(served, interchangeable)| *served |= interchangeable);
+        }
     }
 
     pub fn add_state(&mut self, product: &Product, node: u32) {
@@ -89,6 +98,11 @@ impl Tally {
         if step.marks & self.missing_marks != 0
             || self.missing_work && step.label.has(Label::WORK)
             || self.claimants[word] & !self.served[word] & bit != 0
+            || step.label.has(Label::REORDERS)
+                && self
+                    .starved()
+                    .zip(&self.interchangeable)
+                    .any(|(starved, excused)| starved & excused != 0)
         {
             return true;
         }

@@ -119,7 +119,7 @@ impl Rows {
                 let mut met = ALL_MET & u64::MAX << watches.len();
                 for label in labels.by_ref().take(row[0] as usize) {
                     // Whatever can reach a fault is not stuck, just as if it met every watch.
-                    if label.has(Label::FAULT) {
+                    if label.is_fault() {
                         met = ALL_MET;
                     } else if !label.has(Label::FUTILE) {
                         met |= self.met_by.get(label.actor()).unwrap_or(&0);

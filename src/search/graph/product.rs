@@ -13,7 +13,7 @@ use super::pairs::Pairs;
 use super::{Facts, Graph};
 use crate::search::ltl::{Automaton, Edge};
 use crate::search::store::{Buffer, NOWHERE, prefetch};
-use crate::search::{Cycle, Fairness, Label, Stop};
+use crate::search::{Cycle, Fairness, Label, Stop, TransitionSystem};
 
 /// A part of a lasso.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,6 +81,7 @@ pub struct Product<'p, 'a> {
     pub(super) graph: &'p Graph<'a>,
     pub(super) goal: &'p Goal,
     pub(super) actors: usize,
+    pub(super) interchangeable: Vec<usize>,
     states: u32,
     /// The nodes, if there are several automata. With one, each pair has a number, reached or not.
     pairs: Option<Pairs<'a>>,
@@ -88,7 +89,11 @@ pub struct Product<'p, 'a> {
 }
 
 impl<'p, 'a> Product<'p, 'a> {
-    pub fn new(graph: &'p Graph<'a>, goal: &'p Goal, actors: usize) -> Result<Self, Stop> {
+    pub fn new(
+        graph: &'p Graph<'a>,
+        goal: &'p Goal,
+        system: &dyn TransitionSystem,
+    ) -> Result<Self, Stop> {
         let pairs = (goal.automata.len() > 1)
             .then(|| Pairs::new(graph, &goal.automata, &goal.bits))
             .transpose()?;
@@ -104,7 +109,8 @@ impl<'p, 'a> Product<'p, 'a> {
         Ok(Self {
             graph,
             goal,
-            actors: actors.max(1),
+            actors: system.actors().max(1),
+            interchangeable: system.interchangeable(),
             states: graph.len() as u32,
             pairs,
             nodes,

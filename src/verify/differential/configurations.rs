@@ -39,7 +39,7 @@ pub fn reachable(question: &ItemList, allowed: &Reductions) -> Option<Vec<Config
         return None;
     }
     let lowered = lower(machine, &[], Encoding::of(allowed, &demands));
-    let prepared = Prepared::new(&lowered.program, allowed);
+    let prepared = Prepared::new(&lowered.program, allowed, Default::default());
     let executable = Executable::interpreting_for(usize::MAX, &prepared.program);
     let system = Reduced::new(&prepared, &executable);
     let replayer = Replayer::new(&lowered);

@@ -25,7 +25,7 @@ fn compare(
         .filter(|one| one.preserves(&demands))
         .collect();
     let lowered = lower(machine, goals, Encoding::of(&allowed, &demands));
-    let program = Prepared::new(&lowered.program, &allowed).program;
+    let program = Prepared::new(&lowered.program, &allowed, Default::default()).program;
     let [interpreted, native] =
         [usize::MAX, 0].map(|states| Executable::interpreting_for(states, &program));
     let width = native.width();
