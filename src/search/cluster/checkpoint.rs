@@ -5,7 +5,8 @@
 //! then an empty block. A level's content depends only on the search and the shard, so files may
 //! overlap.
 
-use std::fs::{self, File};
+use std::fmt::Display;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -71,6 +72,29 @@ pub struct Checkpoint {
     saved_at: Instant,
 }
 
+/// Keeps the folder for one process of one run, until the file is closed or the process dies.
+pub fn lock(folder: &Path, process: usize) -> Result<File, String> {
+    let path = folder.join(format!("process{process}.lock"));
+    let file = fs::create_dir_all(folder)
+        .and_then(|()| File::options().create(true).append(true).open(path));
+    let file = file.map_err(|error| complaint(folder, &error))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(complaint(
+            folder,
+            &"another run is using it; wait for that, or name another folder",
+        )),
+        Err(TryLockError::Error(error)) => Err(complaint(folder, &error)),
+    }
+}
+
+fn complaint(folder: &Path, reason: &dyn Display) -> String {
+    format!(
+        "the checkpoint in {} cannot be used: {reason}",
+        folder.display()
+    )
+}
+
 impl Checkpoint {
     /// Each search has a folder of its own, named by its fingerprint.
     pub fn open(folder: &Path, fingerprint: u64, place: Place) -> Result<Self, String> {
@@ -103,15 +127,8 @@ impl Checkpoint {
         };
         checkpoint
             .find_files()
-            .map_err(|error| checkpoint.complaint(&error))?;
+            .map_err(|error| complaint(&checkpoint.folder, &error))?;
         Ok(checkpoint)
-    }
-
-    fn complaint(&self, error: &io::Error) -> String {
-        format!(
-            "the checkpoint in {} cannot be used: {error}",
-            self.folder.display()
-        )
     }
 
     fn path(&self, levels: &Range<usize>) -> PathBuf {
@@ -175,7 +192,7 @@ impl Checkpoint {
         let notes = self.read_level(level, |states| {
             added = added.clone().and_then(|()| add(states))
         });
-        added.and(notes.map_err(|error| Stop::Other(self.complaint(&error))))
+        added.and(notes.map_err(|error| Stop::Outage(complaint(&self.folder, &error))))
     }
 
     fn read_level(&mut self, level: usize, mut add: impl FnMut(&[u64])) -> io::Result<Notes> {
@@ -225,9 +242,9 @@ impl Checkpoint {
         states: impl Fn(usize) -> I,
     ) -> Result<(), Stop> {
         let levels = self.saved..self.saved + self.unsaved.len();
+        // A fixed name, so that what a killed process left is written over.
+        let temporary = self.folder.join(format!("shard{}.partial", self.shard));
         let write = || {
-            // A fixed name, so that what a killed process left is written over.
-            let temporary = self.folder.join(format!("shard{}.partial", self.shard));
             let mut file = BufWriter::new(File::create(&temporary)?);
             write_block(&mut file, &self.header)?;
             for (level, notes) in levels.clone().zip(&self.unsaved) {
@@ -238,10 +255,13 @@ impl Checkpoint {
                 write_block(&mut file, &[])?;
             }
             file.into_inner()?.sync_all()?;
-            fs::rename(temporary, self.path(&levels))
+            fs::rename(&temporary, self.path(&levels))
         };
         if !levels.is_empty() {
-            write().map_err(|error| Stop::Other(self.complaint(&error)))?;
+            // A disk that is full gets its room back.
+            write()
+                .inspect_err(|_| drop(fs::remove_file(&temporary)))
+                .map_err(|error| Stop::Outage(complaint(&self.folder, &error)))?;
         }
         (self.saved, self.saved_at) = (levels.end, Instant::now());
         self.unsaved.clear();

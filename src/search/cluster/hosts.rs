@@ -137,7 +137,7 @@ impl Hosts {
                     "process {missing} at {} did not start in time",
                     self.addresses[missing]
                 );
-                return Err(Unconnected::Stopped(Stop::Other(reason)));
+                return Err(Unconnected::Stopped(Stop::Outage(reason)));
             }
             let met = if missing < self.process {
                 call(&self.addresses[missing], own, budget)

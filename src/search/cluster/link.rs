@@ -38,7 +38,7 @@ impl Health {
     }
 
     pub fn failure(&self) -> Option<Stop> {
-        self.failure.get().cloned().map(Stop::Other)
+        self.failure.get().cloned().map(Stop::Outage)
     }
 }
 

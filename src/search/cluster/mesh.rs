@@ -24,6 +24,7 @@ use timely::worker::Worker;
 
 use super::link::{Health, Link};
 use crate::search::Stop;
+use crate::watchdog::{self, Limit};
 
 /// How soon a waiting shard notices a lost peer.
 const NAP: Duration = Duration::from_millis(50);
@@ -96,11 +97,13 @@ pub struct Mesh<'a> {
     /// A quick peer may be one round ahead.
     inbox: Rc<RefCell<Vec<Parcel>>>,
     worker: Worker,
+    /// The shards in each process.
+    pub threads: usize,
     health: &'a Health,
 }
 
 impl<'a> Mesh<'a> {
-    pub fn new(seat: TcpBuilder, health: &'a Health) -> Self {
+    pub fn new(seat: TcpBuilder, threads: usize, health: &'a Health) -> Self {
         let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(seat.build()), None);
         let mut input = InputHandle::new();
         let inbox = Rc::new(RefCell::new(Vec::new()));
@@ -127,6 +130,7 @@ impl<'a> Mesh<'a> {
             probe,
             inbox,
             worker,
+            threads,
             health,
         }
     }
@@ -137,6 +141,32 @@ impl<'a> Mesh<'a> {
 
     pub fn shards(&self) -> usize {
         self.worker.peers()
+    }
+
+    /// For a shard that is out of step: nobody is to wait for it.
+    pub fn leave(&self) {
+        self.health
+            .fail("a limit was met in the middle of a round".to_owned());
+    }
+
+    /// Says whose parcel was still awaited when a limit was met.
+    fn silence(&self, round: u64, limit: Limit) -> String {
+        let inbox = self.inbox.borrow();
+        let has_sent = |shard: &usize| {
+            inbox
+                .iter()
+                .any(|parcel| (parcel.round, parcel.from) == (round, *shard))
+        };
+        let silent = (0..self.shards()).find(|shard| !has_sent(shard));
+        let who = silent.map_or("a process".to_owned(), |shard| {
+            format!("process {}", shard / self.threads)
+        });
+        let when = if limit == Limit::Interrupt {
+            "the search was interrupted"
+        } else {
+            "the time limit was met"
+        };
+        format!("{who} had not answered when {when}")
     }
 
     /// Sends each shard the report and its states, if any, and waits for the parcels of all, in the
@@ -161,6 +191,9 @@ impl<'a> Mesh<'a> {
         self.input.advance_to(round + 1);
         while self.probe.less_equal(&round) {
             self.health.failure().map_or(Ok(()), Err)?;
+            if let Some(limit) = watchdog::raised() {
+                self.health.fail(self.silence(round, limit));
+            }
             self.worker.step_or_park(Some(NAP));
         }
         let mut inbox = self.inbox.borrow_mut();

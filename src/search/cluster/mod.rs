@@ -11,6 +11,7 @@ mod mesh;
 mod outbox;
 mod shard;
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -24,6 +25,7 @@ use sha2::{Digest, Sha256};
 
 use super::budget::Budget;
 use super::{Answer, Limits, Outcome, Query, Statistics, Stop, TransitionSystem};
+use crate::watchdog;
 
 /// Where searches run, and where they save their levels.
 #[derive(Debug, Default)]
@@ -32,6 +34,8 @@ pub struct Cluster {
     checkpoint: Option<PathBuf>,
     /// Once a peer is lost, later searches do not wait for it.
     lost: OnceLock<Stop>,
+    /// Keeps other runs out of the checkpoint, from the first search on.
+    lock: OnceLock<Result<File, String>>,
 }
 
 /// The first 64 bits of the SHA-256 of the value's JSON, which no compiler or platform changes.
@@ -79,6 +83,12 @@ impl Cluster {
         if let Some(stop) = self.lost.get() {
             return Ok(stopped(stop));
         }
+        if let Some(folder) = &self.checkpoint {
+            let process = self.hosts.as_ref().map_or(0, Hosts::process);
+            self.lock
+                .get_or_init(|| checkpoint::lock(folder, process))
+                .as_ref()?;
+        }
         let fingerprint = fingerprint(&(env!("CARGO_PKG_VERSION"), meaning, system.bits(), chains));
         let threads = limits.threads.max(1);
         let (sockets, process, threads) = match &self.hosts {
@@ -104,7 +114,7 @@ impl Cluster {
         };
         let checkpoints: Vec<_> = (0..threads).map(open).collect::<Result<_, _>>()?;
         let health = Arc::new(Health::default());
-        let (seats, _network) = Network::start(sockets, process, threads, &health)
+        let (seats, network) = Network::start(sockets, process, threads, &health)
             .map_err(|error| format!("the connections could not be set up: {error}"))?;
         let outcomes = std::thread::scope(|scope| {
             let spawn = |(thread, (seat, checkpoint))| {
@@ -116,16 +126,15 @@ impl Cluster {
                     ..*limits
                 };
                 let health = &health;
-                scope.spawn(move || {
+                scope.spawn(watchdog::inherited(move || {
                     shard::run(
                         system,
                         chains,
                         &limits,
-                        Mesh::new(seat, health),
+                        Mesh::new(seat, threads, health),
                         checkpoint,
-                        threads,
                     )
-                })
+                }))
             };
             let shards: Vec<_> = seats
                 .into_iter()
@@ -142,6 +151,10 @@ impl Cluster {
                 })
                 .next()
         });
+        // A peer that freezes now would never say goodbye.
+        if watchdog::catch(|| watchdog::detached(move || drop(network))).is_err() {
+            health.fail("a process did not answer in time".to_owned());
+        }
         if let Some(stop) = health.failure() {
             self.lost.get_or_init(|| stop);
         }

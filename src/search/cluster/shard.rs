@@ -13,27 +13,26 @@ use crate::search::worker::inspect;
 use crate::search::{
     Answer, Label, Limits, Outcome, Query, Statistics, Stop, Successors, TransitionSystem,
 };
+use crate::watchdog;
 
 /// How many states are stored at once.
 const INSERTION: usize = 2048;
 /// A round also ends after this many batches, so that limits are noticed even if nothing is sent.
 const ROUND_BATCHES: usize = 1024;
 
-/// Every shard returns the same answers. `threads` is the number of shards in each process.
+/// Every shard returns the same answers.
 pub fn run(
     system: &dyn TransitionSystem,
     chains: &[Vec<Query>],
     limits: &Limits,
     mesh: Mesh,
     checkpoint: Option<Checkpoint>,
-    threads: usize,
 ) -> Vec<Vec<Outcome>> {
     let budget = Budget::new(limits);
     let facts = Facts::default();
     let mut shard = Shard {
         system,
         width: system.width(),
-        threads,
         budget: &budget,
         explorer: Explorer::new(system, &budget, &facts, Recording::States),
         agenda: Agenda::new(chains),
@@ -44,7 +43,10 @@ pub fn run(
         stop: None,
         totals: Statistics::default(),
     };
-    let ending = shard.explore();
+    let ending = watchdog::catch(|| shard.explore()).unwrap_or_else(|limit| {
+        shard.mesh.leave();
+        Err(limit.into())
+    });
     // If this fails, the search has the earlier checkpoint to go on from.
     let _ = shard.save();
     while let Some(&query) = shard.agenda.awaited().first() {
@@ -61,7 +63,6 @@ pub fn run(
 struct Shard<'a> {
     system: &'a dyn TransitionSystem,
     width: usize,
-    threads: usize,
     budget: &'a Budget<'a>,
     explorer: Explorer<'a>,
     agenda: Agenda<'a>,
@@ -83,7 +84,7 @@ impl Shard<'_> {
             self.totals.depth,
         );
         Statistics {
-            bytes: own.bytes * self.threads as u64,
+            bytes: own.bytes * self.mesh.threads as u64,
             ..own
         }
     }
@@ -108,9 +109,20 @@ impl Shard<'_> {
         self.totals.states = parcels.iter().map(|parcel| parcel.report.states).sum();
         self.totals.transitions = parcels.iter().map(|parcel| parcel.report.transitions).sum();
         self.stop = parcels.iter().find_map(|parcel| {
-            match (parcel.report.stop.clone()?, parcel.from / self.threads) {
-                (Stop::Interrupted, process) if process != self.mesh.shard() / self.threads => {
-                    Some(Stop::Other(format!("process {process} was interrupted")))
+            match (parcel.report.stop.clone()?, parcel.from / self.mesh.threads) {
+                (stop, process) if process == self.mesh.shard() / self.mesh.threads => Some(stop),
+                (Stop::Interrupted, process) => {
+                    Some(Stop::Outage(format!("process {process} was interrupted")))
+                }
+                (Stop::Memory, process) => Some(Stop::Other(format!(
+                    "process {process} met its memory limit"
+                ))),
+                (Stop::Time, _) if self.budget.check() == Err(Stop::Time) => Some(Stop::Time),
+                (Stop::Time, process) => {
+                    Some(Stop::Other(format!("process {process} met its time limit")))
+                }
+                (Stop::Outage(reason), process) => {
+                    Some(Stop::Outage(format!("in process {process}, {reason}")))
                 }
                 (stop, _) => Some(stop),
             }
