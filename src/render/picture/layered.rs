@@ -3,12 +3,23 @@
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
+use indexmap::IndexSet;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsEvent, depth_first_search};
 
 use super::geometry::at;
 use crate::model::{Bounds, Point};
+use crate::watchdog;
 
 /// Past this many nodes and links, layering takes too long, and the nodes go in a grid.
 const MOST_LAYERED: usize = 400;
+
+/// A link gets two hidden nodes for each layer that it crosses, and the time grows with their
+/// square.
+const MOST_CROSSED_LAYERS: usize = 600;
+/// Past that, a link over more layers than this goes round the outside.
+const LONGEST_INSIDE: usize = 2;
+const LANE_WIDTH: f64 = 14.0;
 
 /// The way in which the layers follow each other.
 #[derive(Clone, Copy)]
@@ -18,6 +29,7 @@ pub enum Direction {
 }
 
 /// Joins two different nodes.
+#[derive(Clone)]
 pub struct Link {
     pub ends: [usize; 2],
     pub label_size: Point,
@@ -40,7 +52,7 @@ pub fn arrange(sizes: &[Point], links: &[Link], direction: Direction) -> Layout 
     let (mut nodes, mut courses) = if sizes.len() + links.len() > MOST_LAYERED || sizes.is_empty() {
         (grid(sizes), vec![Course::default(); links.len()])
     } else {
-        layers(sizes, links, direction)
+        with_lanes(sizes, links, direction)
     };
     let labels = courses
         .iter()
@@ -90,6 +102,96 @@ fn grid(sizes: &[Point]) -> Vec<Bounds> {
         .enumerate()
         .map(|(number, size)| Bounds::around(centre(number), *size))
         .collect()
+}
+
+/// For each link: how many layers it crosses, if each node lies just below those that lead to it.
+fn spans(nodes: usize, links: &[Link]) -> Vec<usize> {
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = (0..nodes).map(|_| graph.add_node(())).collect();
+    // The graph gives the edges of a node from the last to the first.
+    graph.extend_with_edges(
+        links
+            .iter()
+            .rev()
+            .map(|link| (nodes[link.ends[0]], nodes[link.ends[1]])),
+    );
+    let mut order = Vec::new();
+    depth_first_search(&graph, nodes.iter().copied(), |event| {
+        if let DfsEvent::Finish(node, _) = event {
+            order.push(node);
+        }
+    });
+    let mut layers: Vec<Option<usize>> = vec![None; nodes.len()];
+    for node in order.into_iter().rev() {
+        let above = graph
+            .neighbors_undirected(node)
+            .filter_map(|other| layers[other.index()]);
+        layers[node.index()] = Some(above.max().map_or(0, |layer| layer + 1));
+    }
+    let span = |link: &Link| {
+        let [from, to] = link.ends.map(|end| layers[end].unwrap_or(0));
+        from.abs_diff(to)
+    };
+    links.iter().map(span).collect()
+}
+
+/// Where long links are too many for the layers, they run beside them, in one lane for each target.
+fn with_lanes(sizes: &[Point], links: &[Link], direction: Direction) -> (Vec<Bounds>, Vec<Course>) {
+    let spans = spans(sizes.len(), links);
+    let has_lanes = spans.iter().sum::<usize>() > MOST_CROSSED_LAYERS;
+    let (outside, inside): (Vec<usize>, Vec<usize>) =
+        (0..links.len()).partition(|&link| has_lanes && spans[link] > LONGEST_INSIDE);
+    let layered: Vec<Link> = inside.iter().map(|&link| links[link].clone()).collect();
+    let owned_sizes = sizes.to_vec();
+    let (nodes, inner) = watchdog::detached(move || layers(&owned_sizes, &layered, direction));
+
+    // In these terms the layers follow each other along `y`.
+    let turned = |point: Point| match direction {
+        Direction::Down => point,
+        Direction::Right => at(point.y, point.x),
+    };
+    let label_edges = inner
+        .iter()
+        .zip(&inside)
+        .filter_map(|(course, &link)| Some(course.label? - links[link].label_size * 0.5));
+    let corners = (nodes.iter().map(|node| node.corner()))
+        .chain(inner.iter().flat_map(|course| course.bends.clone()))
+        .chain(label_edges);
+    let edge = corners
+        .map(|corner| turned(corner).x)
+        .fold(f64::INFINITY, f64::min)
+        - LANE_WIDTH;
+    let widest = outside
+        .iter()
+        .map(|&link| turned(links[link].label_size).x)
+        .fold(0.0, f64::max);
+    let mut courses = vec![Course::default(); links.len()];
+    let mut targets = IndexSet::new();
+    let mut offsets = vec![0.0; nodes.len()];
+    for link in outside {
+        let Link { ends, label_size } = links[link];
+        let lane = edge - widest - LANE_WIDTH * (1 + targets.insert_full(ends[1]).0) as f64;
+        let ([from, to], label) = (
+            ends.map(|end| turned(nodes[end].centre()).y),
+            turned(label_size),
+        );
+        let from = from + offsets[ends[0]];
+        offsets[ends[0]] += label.y.max(LANE_WIDTH / 2.0) + 4.0;
+        courses[link] = Course {
+            bends: vec![
+                turned(at(edge, from)),
+                turned(at(lane, from)),
+                turned(at(lane, to)),
+            ],
+            label: (label.x > 0.0)
+                .then(|| turned(at(edge - label.x / 2.0, from - label.y / 2.0 - 2.0))),
+        };
+    }
+    inside
+        .into_iter()
+        .zip(inner)
+        .for_each(|(link, course)| courses[link] = course);
+    (nodes, courses)
 }
 
 fn layers(sizes: &[Point], links: &[Link], direction: Direction) -> (Vec<Bounds>, Vec<Course>) {
