@@ -52,6 +52,7 @@ impl ItronScheduler {
             refresh: raises_priorities.then(|| b.declare()),
             repositioned: b.temp(TASK_NUMBERS),
             running_in_traces: Default::default(),
+            routines: Default::default(),
             operations,
         };
         scheduler.tasks = tasks

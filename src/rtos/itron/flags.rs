@@ -2,6 +2,7 @@
 
 use super::constants::{E_ILUSE, E_OK, E_PAR};
 use super::queues::{NOBODY, Queue};
+use super::routines::Routine;
 use super::scheduler::{ItronScheduler, Task};
 use super::serve::Call;
 use crate::lang::Interval;
@@ -21,11 +22,18 @@ fn satisfies(pattern: &Expr, bits: &Expr, mode: &Expr) -> Expr {
 impl ItronScheduler {
     pub fn set_flag(&self, b: &mut Builder, call: &Call<'_>, index: ObjectIndex) {
         let flag = &self.objects[index];
-        let queue = Queue::Waiters(index);
         b.store(
             flag.count,
             flag.count.get().bit_or(flag_bits(&call.values[0])),
         );
+        self.perform(b, Routine::ReleaseSatisfied(index), [], |b, []| {
+            self.release_satisfied(b, index)
+        });
+    }
+
+    fn release_satisfied(&self, b: &mut Builder, index: ObjectIndex) {
+        let flag = &self.objects[index];
+        let queue = Queue::Waiters(index);
         let is_satisfied = |task: &Task| {
             satisfies(
                 &flag.count.get(),
@@ -60,11 +68,10 @@ impl ItronScheduler {
             flag_bits(bits).eq(0).or(!mode.within(Interval::BOOL)),
             E_PAR,
         );
-        call.fail_if(
-            b,
-            self.is_occupied(queue).and(!flag.declared.multiple),
-            E_ILUSE,
-        );
+        if !flag.declared.multiple {
+            let has_waiter = self.has_waiter(b, queue);
+            call.fail_if(b, has_waiter, E_ILUSE);
+        }
         b.when(!satisfies(&flag.count.get(), bits, mode), |b| {
             self.wait(b, call, queue)
         });

@@ -2,6 +2,7 @@
 
 use super::constants::{E_ILUSE, E_NOMEM, E_OK, E_PAR};
 use super::queues::Queue;
+use super::routines::Routine;
 use super::scheduler::{ItronScheduler, Object};
 use super::serve::Call;
 use crate::lang::Interval;
@@ -50,9 +51,15 @@ impl Object {
 impl ItronScheduler {
     /// Ends the call if a task waits for the value.
     fn hand_to_receiver(&self, b: &mut Builder, call: &Call<'_>, index: ObjectIndex) {
-        self.with_first(b, Queue::Waiters(index), |b, receiver| {
+        let queue = Queue::Waiters(index);
+        let has_receiver = self.has_waiter(b, queue);
+        b.when(has_receiver, |b| {
             b.set(self.objects[index].handed, &call.values[0]);
-            self.release(b, receiver, Some(Queue::Waiters(index)), E_OK);
+            self.perform(b, Routine::ReleaseReceiver(index), [], |b, []| {
+                self.with_head(b, queue, |b, receiver| {
+                    self.release(b, receiver, Some(queue), E_OK)
+                });
+            });
             call.finish(b, E_OK);
         });
     }
@@ -92,7 +99,7 @@ impl ItronScheduler {
         let senders = Queue::Senders(index);
         let is_rendezvous = queue.declared.capacity == 0;
         let is_empty = if is_rendezvous {
-            !self.is_occupied(senders)
+            !self.has_waiter(b, senders)
         } else {
             queue.count.is(0)
         };
@@ -104,6 +111,18 @@ impl ItronScheduler {
             });
             queue.remove_first(b);
         }
+        let value = self.run(b, Routine::AdmitSender(index), [], |b, []| {
+            self.admit_sender(b, index)
+        });
+        b.when(is_rendezvous, |b| b.set(call.output, value));
+    }
+
+    /// Releases the first task that waits to send, if any does. At a rendezvous, gives its value.
+    fn admit_sender(&self, b: &mut Builder, index: ObjectIndex) -> Expr {
+        let queue = &self.objects[index];
+        let senders = Queue::Senders(index);
+        let is_rendezvous = queue.declared.capacity == 0;
+        let taken = b.temp(queue.declared.values);
         self.with_first(b, senders, |b, sender| {
             let value = self.tasks[sender].argument(senders, 0);
             self.track(index, |tracker, tracked| {
@@ -119,12 +138,13 @@ impl ItronScheduler {
                 }
             });
             if is_rendezvous {
-                b.set(call.output, value)
+                b.set(taken, value)
             } else {
                 queue.append(b, &value)
             }
             self.release(b, sender, Some(senders), E_OK);
         });
+        taken.get()
     }
 
     pub fn send_message(&self, b: &mut Builder, call: &Call<'_>, index: ObjectIndex) {

@@ -9,6 +9,7 @@ mod messages;
 mod mutexes;
 mod objects;
 mod queues;
+mod routines;
 mod scheduler;
 mod serve;
 mod services;

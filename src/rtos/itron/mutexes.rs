@@ -5,6 +5,7 @@ use oxc_index::IndexVec;
 
 use super::constants::{E_CTX, E_ILUSE, E_OK};
 use super::queues::Queue;
+use super::routines::Routine;
 use super::scheduler::{ItronScheduler, Task};
 use super::serve::Call;
 use super::tasks::Place;
@@ -62,8 +63,11 @@ impl ItronScheduler {
                 .lt(self.ceiling(mutex).unwrap_or(0))),
             E_ILUSE,
         );
+        let is_locked = self.run(b, Routine::IsLocked(mutex), [], |_, []| {
+            self.is_locked(mutex)
+        });
         b.branch(
-            self.is_locked(mutex),
+            is_locked,
             |b| b.scope(|b| self.wait(b, call, Queue::Waiters(mutex))),
             |b| {
                 b.store(owns, 1);
@@ -107,6 +111,12 @@ impl ItronScheduler {
 
     pub fn hand_over(&self, b: &mut Builder, mutex: ObjectIndex, owns: Var) {
         b.store(owns, 0);
+        self.perform(b, Routine::HandOver(mutex), [], |b, []| {
+            self.lock_for_first(b, mutex)
+        });
+    }
+
+    fn lock_for_first(&self, b: &mut Builder, mutex: ObjectIndex) {
         self.with_first(b, Queue::Waiters(mutex), |b, next| {
             self.tasks[next]
                 .lock_on(mutex)

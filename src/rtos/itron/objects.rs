@@ -3,6 +3,7 @@
 
 use super::constants::{E_DLT, E_NOEXS, E_OBJ, E_OK, E_PAR, E_QOVR};
 use super::queues::Queue;
+use super::routines::Routine;
 use super::scheduler::ItronScheduler;
 use super::serve::Call;
 use super::services::ObjectCall;
@@ -64,11 +65,13 @@ impl ItronScheduler {
     pub fn give(&self, b: &mut Builder, index: ObjectIndex) {
         let queue = Queue::Waiters(index);
         let count = self.objects[index].count;
-        b.branch(
-            self.is_occupied(queue),
-            |b| self.with_first(b, queue, |b, task| self.release(b, task, Some(queue), E_OK)),
-            |b| b.store(count, (count.get() + 1).min(count.range.high)),
-        );
+        self.perform(b, Routine::Give(index), [], |b, []| {
+            b.branch(
+                self.is_occupied(queue),
+                |b| self.with_head(b, queue, |b, task| self.release(b, task, Some(queue), E_OK)),
+                |b| b.store(count, (count.get() + 1).min(count.range.high)),
+            )
+        });
     }
 
     fn delete(&self, b: &mut Builder, index: ObjectIndex) {

@@ -1,5 +1,6 @@
 //! The ready queue and the wait queues.
 
+use super::routines::Routine;
 use super::scheduler::{DORMANT, FIRST_WAIT, ItronScheduler, READY, Task, Wait};
 use crate::lang::Interval;
 use crate::model::{KernelKind, Order};
@@ -113,51 +114,95 @@ impl ItronScheduler {
         }
     }
 
-    /// The other tasks that may share the task's rank order in a queue, each with whether it does.
-    fn peers(&self, task: TaskIndex, queue: Queue) -> impl Iterator<Item = (&Task, Expr)> {
+    /// The tasks that may be ranked with one of this priority in a queue, each with whether it is.
+    ///
+    /// Code that is written for one task leaves that task out. A routine serves all, so it cannot.
+    fn equals(
+        &self,
+        queue: Queue,
+        priority: &Expr,
+        caller: Option<TaskIndex>,
+    ) -> impl Iterator<Item = (&Task, Expr)> {
         let is_ranked = !matches!(queue, Queue::Sleep | Queue::Delay);
-        let others = self
-            .tasks
-            .iter_enumerated()
-            .filter(move |(other, _)| is_ranked && *other != task);
-        let is_equal = move |other: &Task| {
-            other
-                .priority
-                .is(self.tasks[task].priority)
-                .or(!self.is_by_priority(queue))
-        };
+        let others = (self.tasks.iter_enumerated())
+            .filter(move |&(other, _)| is_ranked && Some(other) != caller);
+        let is_equal =
+            move |other: &Task| other.priority.is(priority).or(!self.is_by_priority(queue));
         others
             .map(move |(_, other)| (other, other.is_in(queue).and(is_equal(other))))
             .filter(|(_, is_peer)| !is_peer.is_false())
     }
 
-    /// Puts it last among its equals.
+    fn has_equals(&self, task: TaskIndex, queue: Queue) -> bool {
+        self.equals(queue, &self.tasks[task].priority.get(), Some(task))
+            .next()
+            .is_some()
+    }
+
+    /// The task, where code is written for it alone.
+    fn known_caller(&self, task: TaskIndex) -> Option<TaskIndex> {
+        (!self.has_many_tasks()).then_some(task)
+    }
+
+    /// Puts it last among its equals. Its status already names the queue.
     pub fn enqueue(&self, b: &mut Builder, task: TaskIndex, queue: Queue) {
-        let ahead = Expr::sum(self.peers(task, queue).map(|(_, is_peer)| is_peer));
-        if !ahead.is_false() {
-            b.store(self.tasks[task].rank, ahead);
+        if !self.has_equals(task, queue) {
+            return;
         }
+        let (Task { priority, rank, .. }, caller) = (&self.tasks[task], self.known_caller(task));
+        let equals = self.run(
+            b,
+            Routine::CountEquals(queue),
+            [priority.get()],
+            |_, [priority]| {
+                Expr::sum(
+                    self.equals(queue, &priority, caller)
+                        .map(|(_, is_equal)| is_equal),
+                )
+            },
+        );
+        b.store(*rank, equals - caller.is_none());
     }
 
     pub fn enqueue_first(&self, b: &mut Builder, task: TaskIndex, queue: Queue) {
-        let peers: Vec<_> = self.peers(task, queue).collect();
-        peers.iter().for_each(|(peer, is_peer)| {
-            b.store(peer.rank, (peer.rank.get() + is_peer).min(peers.len()))
-        });
+        if !self.has_equals(task, queue) {
+            return;
+        }
+        let (Task { priority, rank, .. }, caller) = (&self.tasks[task], self.known_caller(task));
+        self.perform(
+            b,
+            Routine::MakeRoom(queue),
+            [priority.get()],
+            |b, [priority]| {
+                let equals: Vec<_> = self.equals(queue, &priority, caller).collect();
+                let last = equals.len() - usize::from(caller.is_none());
+                for (other, is_equal) in &equals {
+                    b.store(other.rank, (other.rank.get() + is_equal).min(last));
+                }
+            },
+        );
+        b.when(caller.is_none(), |b| b.store(*rank, 0));
     }
 
     pub fn dequeue(&self, b: &mut Builder, task: TaskIndex, queue: Queue) {
-        let rank = self.tasks[task].rank;
-        let peers: Vec<_> = self.peers(task, queue).collect();
-        for (peer, is_peer) in &peers {
-            b.store(
-                peer.rank,
-                peer.rank.get() - is_peer.and(peer.rank.get().gt(rank)),
-            );
+        if !self.has_equals(task, queue) {
+            return;
         }
-        if !peers.is_empty() {
-            b.store(rank, 0);
-        }
+        let (Task { priority, rank, .. }, caller) = (&self.tasks[task], self.known_caller(task));
+        self.perform(
+            b,
+            Routine::CloseGap(queue),
+            [priority.get(), rank.get()],
+            |b, [priority, rank]| {
+                for (other, is_equal) in self.equals(queue, &priority, caller) {
+                    b.store(
+                        other.rank,
+                        other.rank.get() - is_equal.and(other.rank.get().gt(&rank)),
+                    );
+                }
+            },
+        );
+        b.store(*rank, 0);
     }
 
     /// For a task whose status is `READY`. One that is suspended stands in no queue.
@@ -182,6 +227,13 @@ impl ItronScheduler {
         Expr::any(self.tasks.iter().map(|task| task.is_in(queue)))
     }
 
+    /// As `is_occupied`, within a call.
+    pub fn has_waiter(&self, b: &mut Builder, queue: Queue) -> Expr {
+        self.run(b, Routine::IsOccupied(queue), [], |_, []| {
+            self.is_occupied(queue)
+        })
+    }
+
     /// The position of the first task in the queue that `accepts`, or `NOBODY`.
     pub fn first(&self, queue: Queue, accepts: impl Fn(&Task) -> Expr) -> Expr {
         const LAST: i64 = (1 << 31) - 1;
@@ -201,7 +253,7 @@ impl ItronScheduler {
             } else {
                 0.into()
             };
-            let rank = if self.peers(*number, queue).next().is_none() {
+            let rank = if !self.has_equals(*number, queue) {
                 0.into()
             } else {
                 task.rank.get()
@@ -234,17 +286,25 @@ impl ItronScheduler {
         &self,
         b: &mut Builder,
         queue: Queue,
+        action: impl FnMut(&mut Builder, TaskIndex),
+    ) {
+        b.when(self.is_occupied(queue), |b| {
+            self.with_head(b, queue, action)
+        });
+    }
+
+    /// The same for a queue that is known to have one.
+    pub fn with_head(
+        &self,
+        b: &mut Builder,
+        queue: Queue,
         mut action: impl FnMut(&mut Builder, TaskIndex),
     ) {
-        let mut members = self
-            .tasks
-            .iter_enumerated()
-            .filter(|(_, task)| !task.is_in(queue).is_false());
+        let mut members =
+            (self.tasks.iter_enumerated()).filter(|(_, task)| !task.is_in(queue).is_false());
         match (members.next(), members.next()) {
-            (Some((only, task)), None) => b.when(task.is_in(queue), |b| action(b, only)),
-            _ => b.when(self.is_occupied(queue), |b| {
-                self.with_task(b, &self.first(queue, |_| true.into()), queue, action)
-            }),
+            (Some((only, _)), None) => action(b, only),
+            _ => self.with_task(b, &self.first(queue, |_| true.into()), queue, action),
         }
     }
 

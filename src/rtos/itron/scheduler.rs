@@ -4,13 +4,14 @@
 //! and its rank among its equals in whichever queue that puts it. Equal situations are then equal
 //! states, and take few bits.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashSet};
 
 use oxc_index::IndexVec;
 
 use super::constants::{E_OK, E_TMOUT};
 use super::queues::Queue;
+use super::routines::{Routine, Written};
 use super::services::{Operation, SystemCall};
 use crate::model::KernelKind;
 use crate::model::results::Snapshot;
@@ -46,6 +47,7 @@ pub struct ItronScheduler {
     pub repositioned: Temp,
     /// `running`, kept because a trace asks for it at every step.
     pub running_in_traces: OnceCell<Expr>,
+    pub routines: RefCell<BTreeMap<Routine, Written>>,
 }
 
 pub struct Task {

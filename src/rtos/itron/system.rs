@@ -2,6 +2,7 @@
 
 use super::constants::{E_CTX, E_PAR};
 use super::queues::{NOBODY, Queue};
+use super::routines::Routine;
 use super::scheduler::ItronScheduler;
 use super::serve::Call;
 use super::services::{SystemCall, TimerCall};
@@ -58,10 +59,16 @@ impl ItronScheduler {
             !priority.within(Interval::new(1, self.limits.task_priority)),
             E_PAR,
         );
+        self.perform(b, Routine::Rotate, [priority], |b, [priority]| {
+            self.rotate_equals(b, &priority)
+        });
+    }
+
+    fn rotate_equals(&self, b: &mut Builder, priority: &Expr) {
         let members = self.tasks.iter().map(|task| {
             (
                 task.rank,
-                task.is_in(Queue::Ready).and(task.priority.is(&priority)),
+                task.is_in(Queue::Ready).and(task.priority.is(priority)),
             )
         });
         let members: Vec<_> = members
