@@ -4,6 +4,7 @@
 mod calls;
 mod clock;
 mod code;
+mod dispatch;
 mod expression;
 mod facts;
 mod forget;

@@ -166,9 +166,10 @@ impl<'m> Design<'m> {
                 .iter()
                 .filter(|reception| reception.from_environment);
             for reception in receptions {
-                for step in &reception.steps {
-                    self.environment_step(b, me, reception, step);
-                }
+                let steps: Vec<_> = reception.steps.iter().collect();
+                self.dispatch(b, me, &steps, &|b, step| {
+                    self.environment_step(b, me, reception, step)
+                });
             }
         });
     }

@@ -199,7 +199,7 @@ impl<'m> Design<'m> {
         }
         let control = self.control(me).get();
         b.switch(&control, by_node.keys().copied(), |b, node| {
-            by_node[&node].iter().for_each(|step| each(b, step))
+            self.dispatch(b, me, &by_node[&node], each)
         });
     }
 

@@ -13,6 +13,8 @@ pub struct Successor<'a> {
     /// With the label's payload, these identify it among the successors of its state.
     pub choices: &'a [Choice],
     pub notes: &'a [(NoteIndex, Vec<i64>)],
+    /// Each cell that the step has stored to, with its value before.
+    pub stored: &'a [(usize, i64)],
 }
 
 pub struct Interpreter<'p> {
@@ -124,6 +126,7 @@ impl<'p> Interpreter<'p> {
                     cells: &self.cells,
                     choices: &self.choices.made,
                     notes: &self.notes,
+                    stored: &self.undo,
                 });
             }
             self.undo

@@ -26,6 +26,10 @@ impl Field {
         state[self.word] = state[self.word] & !(self.mask() << self.shift) | raw << self.shift;
     }
 
+    pub fn set(self, state: &mut [u64], value: i64) {
+        self.set_raw(state, value.wrapping_sub(self.low) as u64);
+    }
+
     pub fn get(self, state: &[u64]) -> i64 {
         (self.raw(state) as i64).wrapping_add(self.low)
     }

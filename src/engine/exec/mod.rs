@@ -147,7 +147,15 @@ impl Runner<'_, '_> {
         let layout = &self.executable.layout;
         let words = &mut self.words;
         let push = &mut |successor: Successor<'_>| {
-            layout.pack(successor.cells, words);
+            match state {
+                Some(state) => {
+                    words.copy_from_slice(state);
+                    for &(cell, _) in successor.stored {
+                        layout.fields()[cell].set(words, successor.cells[cell]);
+                    }
+                }
+                None => layout.pack(successor.cells, words),
+            }
             out.push(words, successor.label);
         };
         match state {
