@@ -13,6 +13,7 @@ mod access;
 mod builder;
 mod expr;
 mod facts;
+mod independence;
 mod landmarks;
 mod narrow;
 mod simplify;
@@ -25,6 +26,7 @@ pub use expr::{Expr, Kind, Temp, Var};
 pub use facts::{
     Actor, ActorKind, ClockFacts, Facts, ObjectFacts, QueueFacts, StepFacts, StepIndex,
 };
+pub use independence::reach_of_actors;
 pub use landmarks::Landmarks;
 pub use narrow::narrow;
 use oxc_index::{IndexVec, define_index_type};

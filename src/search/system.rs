@@ -142,6 +142,13 @@ pub trait TransitionSystem: Sync {
         Vec::new()
     }
 
+    /// For each of at most 64 actors: a bit for each earlier one that is independent of it. In no
+    /// state does a step of one change which steps the other has, and both orders lead to the
+    /// same state. It may be empty.
+    fn independent_actors(&self) -> Vec<u64> {
+        Vec::new()
+    }
+
     /// The most successors that one step gives, by its choices.
     fn fan_out(&self) -> usize {
         1

@@ -123,6 +123,7 @@ impl Worker {
             expander,
             &mut self.hits,
         );
+        round.store.spare_probes(&self.batch, &mut self.successors);
         round
             .store
             .insert(&self.batch, &self.successors, &mut self.writer)?;

@@ -16,7 +16,7 @@ pub use interpret::{Interpreter, Successor};
 pub use layout::{Field, Layout};
 use native::{Native, Scratch};
 
-use crate::program::{Block, Program, Stmt, visit};
+use crate::program::{Block, Program, Stmt, reach_of_actors, visit};
 use crate::search::{Expander, Successors, TransitionSystem};
 use crate::watchdog;
 
@@ -93,6 +93,19 @@ impl TransitionSystem for Executable<'_> {
 
     fn actors(&self) -> usize {
         self.program.facts.actors.len() + 1
+    }
+
+    fn independent_actors(&self) -> Vec<u64> {
+        if self.actors() > u64::BITS as usize {
+            return Vec::new();
+        }
+        let reach = reach_of_actors(self.program);
+        let earlier = |actor: usize| {
+            let independent =
+                (0..actor).filter(|&other| !reach[actor].conflicts_with(&reach[other]));
+            independent.fold(0, |set, other| set | 1 << other)
+        };
+        (0..reach.len()).map(earlier).collect()
     }
 
     fn fan_out(&self) -> usize {

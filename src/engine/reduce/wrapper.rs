@@ -155,6 +155,14 @@ impl TransitionSystem for Reduced<'_> {
         self.interchangeable.clone()
     }
 
+    fn independent_actors(&self) -> Vec<u64> {
+        if self.wrappers.is_empty() {
+            self.inner.independent_actors()
+        } else {
+            Vec::new()
+        }
+    }
+
     fn fan_out(&self) -> usize {
         self.inner.fan_out()
     }

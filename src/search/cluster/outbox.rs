@@ -8,6 +8,8 @@ const RECENT_WORDS: usize = 1 << 15;
 
 pub struct Outbox {
     width: usize,
+    /// As `Store::identity`.
+    identity: u64,
     states: Vec<Vec<u64>>,
     words: usize,
     /// States sent lately, placed by hash. Neighbours share many successors, which need not travel
@@ -17,11 +19,12 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(width: usize, shards: usize) -> Self {
+    pub fn new(width: usize, identity: u64, shards: usize) -> Self {
         let slots = (RECENT_WORDS / width).next_power_of_two();
         // No state has its top bits set.
         Self {
             width,
+            identity,
             states: vec![Vec::new(); shards],
             words: 0,
             recent: vec![u64::MAX; slots * width],
@@ -33,7 +36,10 @@ impl Outbox {
         let width = self.width;
         for record in successors.words[..successors.used].chunks_exact(width + 1) {
             let state = &record[..width];
-            let hash = hash(0, state);
+            let hash = hash(
+                hash(0, &state[..width - 1]),
+                &[state[width - 1] & self.identity],
+            );
             let recent = &mut self.recent[(hash as usize & (self.slots - 1)) * width..][..width];
             if Label::of(record[width]).has(Label::FAULT) || recent.iter().eq(state) {
                 continue;

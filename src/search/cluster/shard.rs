@@ -30,13 +30,14 @@ pub fn run(
 ) -> Vec<Vec<Outcome>> {
     let budget = Budget::new(limits);
     let facts = Facts::default();
+    let explorer = Explorer::new(system, &budget, &facts, Recording::States);
     let mut shard = Shard {
         system,
         width: system.width(),
         budget: &budget,
-        explorer: Explorer::new(system, &budget, &facts, Recording::States),
         agenda: Agenda::new(chains),
-        outbox: Outbox::new(system.width(), mesh.shards()),
+        outbox: Outbox::new(system.width(), explorer.store.identity(), mesh.shards()),
+        explorer,
         mesh,
         checkpoint,
         transitions: 0,
@@ -228,6 +229,7 @@ impl Shard<'_> {
                     expander.expand(&batch.states, &mut successors);
                     self.transitions +=
                         inspect(&sought, &batch.states, &successors, expander, &mut hits);
+                    self.explorer.store.spare_probes(&batch, &mut successors);
                     self.outbox.add(&successors);
                 }
             }

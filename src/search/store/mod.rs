@@ -6,12 +6,14 @@
 //! "Parallel Recursive State Compression for Free", SPIN 2011), with pairs of 64-bit words.
 
 mod buffer;
+mod sleep;
 mod table;
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use buffer::{Buffer, prefetch};
+use sleep::{ARRIVAL, SleepSets};
 pub use table::{Access, Full, NOWHERE};
 use table::{HOLE, Inserter, Slots, Table};
 
@@ -37,6 +39,7 @@ pub struct Store<'a> {
     width: usize,
     key_width: usize,
     batch_size: usize,
+    sleep_sets: Option<SleepSets>,
     keys: Table<'a>,
     pairs: Table<'a>,
     /// Where each layer lies in a state's tree, from the state itself to its key. Empty for narrow
@@ -51,6 +54,8 @@ pub struct Batch {
     /// End to end.
     pub states: Vec<u64>,
     trees: Vec<u64>,
+    /// For each state, where the store has sleep sets.
+    asleep: Vec<u64>,
 }
 
 /// One thread's means of adding states.
@@ -99,15 +104,25 @@ impl<'a> Store<'a> {
         } else {
             Slots::Numbered
         };
+        // A graph needs the target of every step.
+        let sleep_sets = (numbering == Numbering::Unneeded && layers.is_empty())
+            .then(|| SleepSets::new(system))
+            .flatten();
+        let identity = if sleep_sets.is_some() {
+            !ARRIVAL
+        } else {
+            u64::MAX
+        };
         Self {
+            sleep_sets,
             width,
             key_width,
             batch_size: (512 / width)
                 .clamp(16, 256)
                 .min(MOST_BATCH_WORDS / width / system.fan_out())
                 .max(1),
-            keys: Table::new(budget, key_width, kind),
-            pairs: Table::new(budget, 2, Slots::Numbered),
+            keys: Table::new(budget, key_width, kind, identity),
+            pairs: Table::new(budget, 2, Slots::Numbered, u64::MAX),
             layers,
         }
     }
@@ -132,7 +147,27 @@ impl<'a> Store<'a> {
         (!batch.numbers.is_empty()).then_some(batch.states)
     }
 
+    /// The bits of a successor's last word that are part of the state, once it is marked.
+    pub fn identity(&self) -> u64 {
+        self.keys.identity
+    }
+
+    /// Drops those of a batch's successors that others will lead to, and marks the rest.
+    pub fn spare_probes(&self, batch: &Batch, successors: &mut Successors) {
+        if self.sleep_sets.is_some() {
+            sleep::keep_awake(successors, self.width, &batch.asleep);
+        }
+    }
+
     pub fn read(&self, numbers: Range<usize>, batch: &mut Batch) {
+        self.read_keys(numbers, batch);
+        batch.asleep.clear();
+        if let Some(sleep_sets) = &self.sleep_sets {
+            sleep_sets.unmark(&mut batch.states, self.width, &mut batch.asleep);
+        }
+    }
+
+    fn read_keys(&self, numbers: Range<usize>, batch: &mut Batch) {
         batch.numbers.clear();
         batch.states.clear();
         batch.trees.clear();

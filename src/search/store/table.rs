@@ -86,6 +86,8 @@ struct CachePadded {
 pub struct Table<'a> {
     width: usize,
     kind: Slots,
+    /// The bits of the last word that tell keys apart. The others are kept as they first came.
+    pub identity: u64,
     slots: Buffer<'a, AtomicU64>,
     keys: Buffer<'a, AtomicU64>,
     /// How many numbers may be leased before growing.
@@ -96,10 +98,11 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn new(budget: &'a Budget<'a>, width: usize, kind: Slots) -> Self {
+    pub fn new(budget: &'a Budget<'a>, width: usize, kind: Slots, identity: u64) -> Self {
         Self {
             width,
             kind,
+            identity,
             slots: Buffer::new(budget),
             keys: Buffer::new(budget),
             room: 0,
@@ -151,14 +154,14 @@ impl<'a> Table<'a> {
         if self.slots.is_empty() {
             Err(Full)
         } else {
-            self.find_or_add(key, tag(key), inserter)
+            self.find_or_add(key, tag(key, self.identity), inserter)
         }
     }
 
     fn insert_inline(&self, records: &[u64], inserter: &mut Inserter) -> Result<(), Full> {
         let slots = &self.slots[..];
         let remembered = if slots.len() > RECENT { RECENT } else { 1 };
-        let count = inserter.sift(records, remembered);
+        let count = inserter.sift(records, self.identity, remembered);
         let count = inserter.drop_known(slots, count);
         // The probes of a key whose group is full go on in the next cache line, which has not been
         // fetched.
@@ -209,7 +212,7 @@ impl<'a> Table<'a> {
         inserter.hashes.extend(
             records
                 .chunks_exact(width + 1)
-                .map(|record| tag(&record[..width])),
+                .map(|record| tag(&record[..width], self.identity)),
         );
         inserter
             .hashes
@@ -250,11 +253,11 @@ impl<'a> Table<'a> {
             let slot = slots[at].load(Acquire);
             if slot ^ tag <= LOWER_HALF {
                 let number = slot as u32;
-                if stored(number as usize)
-                    .iter()
-                    .zip(key)
-                    .all(|(word, &own)| word.load(Relaxed) == own)
-                {
+                if (stored(number as usize).iter().zip(key).enumerate()).all(
+                    |(at, (word, &own))| {
+                        (word.load(Relaxed) ^ own) & judged(at, key, self.identity) == 0
+                    },
+                ) {
                     return Ok(number);
                 }
             } else if slot == 0 {
@@ -382,7 +385,7 @@ impl<'a> Table<'a> {
 impl Inserter {
     /// Fills `fresh` and `hashes` with the one-word keys that need a probe, without a branch, and
     /// counts them.
-    fn sift(&mut self, records: &[u64], remembered: usize) -> usize {
+    fn sift(&mut self, records: &[u64], identity: u64, remembered: usize) -> usize {
         self.recent.resize(remembered, 0);
         let room = records.len() / 2 + LOOKAHEAD;
         if self.hashes.len() < room {
@@ -398,7 +401,7 @@ impl Inserter {
         for (&[key, label], own) in records.iter().zip(hashes.iter_mut()) {
             // Each step is reversible and keeps 0 at 0, so distinct keys stay distinct and none
             // looks empty.
-            let hash = (key | HOLE).wrapping_mul(MULTIPLIER);
+            let hash = (key & identity | HOLE).wrapping_mul(MULTIPLIER);
             let hash = select_unpredictable(
                 Label::of(label).has(Label::FAULT),
                 0,
@@ -471,12 +474,26 @@ fn home(hash: u64, slots: usize) -> usize {
     (((hash >> 32) * slots as u64) >> 32) as usize / GROUP * GROUP
 }
 
+/// The bits of a key's word that count.
+#[inline(always)]
+fn judged(at: usize, key: &[u64], identity: u64) -> u64 {
+    if at + 1 == key.len() {
+        identity
+    } else {
+        u64::MAX
+    }
+}
+
 /// A hash in the upper half of a word, never 0.
 #[inline(always)]
-fn tag(key: &[u64]) -> u64 {
-    let hash = key.iter().fold(MULTIPLIER, |hash, &word| {
-        let product = u128::from(hash ^ word) * u128::from(0xd6e8_feb8_6659_fd93_u64);
-        product as u64 ^ (product >> 64) as u64
-    });
+fn tag(key: &[u64], identity: u64) -> u64 {
+    let hash = key
+        .iter()
+        .enumerate()
+        .fold(MULTIPLIER, |hash, (at, &word)| {
+            let product = u128::from(hash ^ word & judged(at, key, identity))
+                * u128::from(0xd6e8_feb8_6659_fd93_u64);
+            product as u64 ^ (product >> 64) as u64
+        });
     (hash.wrapping_mul(MULTIPLIER) & !LOWER_HALF).max(1 << 32)
 }
