@@ -143,6 +143,7 @@ impl<'a> Explorer<'a> {
                 .insert(&Batch::default(), states, writer)
                 .is_err()
         {
+            self.store.settle(writer);
             result = self.store.grow(1);
         }
         self.store.settle(writer);
@@ -194,6 +195,9 @@ impl<'a> Explorer<'a> {
             match self.round(sought, &cursor, level.end, threads) {
                 Ok(RoundEnd::StoreFull) => {}
                 ended => break ended,
+            }
+            for worker in &mut self.workers[..threads] {
+                self.store.settle(&mut worker.writer);
             }
             if let Err(stop) = self.store.grow(threads)
                 && (graph_is == GraphIs::Essential

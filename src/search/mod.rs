@@ -52,3 +52,13 @@ pub fn check_chains(
 ) -> Vec<Vec<Outcome>> {
     session::run(system, chains, limits)
 }
+
+/// The positions of a word's set bits.
+#[inline(always)]
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(bit)
+    })
+}

@@ -17,7 +17,7 @@ pub use product::{Goal, Product};
 
 use super::budget::Budget;
 use super::store::Buffer;
-use super::{Expander, Label, Stop, Successors, Watch};
+use super::{Expander, Label, Stop, Successors, Watch, ones};
 use crate::search::ltl::Formula;
 
 /// A word of facts tells of this many watches; its top bit is for `stuck`'s own use.
@@ -214,13 +214,4 @@ impl<'a> Graph<'a> {
             letter << 1 | words[bit / 64] >> (bit % 64) & 1
         })
     }
-}
-
-/// The positions of a word's set bits.
-fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize)?;
-        word &= word - 1;
-        Some(bit)
-    })
 }

@@ -5,17 +5,26 @@
 //! few words, so few pairs are looked up. This is tree compression (Laarman, van de Pol and Weber,
 //! "Parallel Recursive State Compression for Free", SPIN 2011), with pairs of 64-bit words.
 
+mod buckets;
 mod buffer;
+mod index;
+mod keys;
+mod shape;
 mod sleep;
 mod table;
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use buckets::Buckets;
 pub use buffer::{Buffer, prefetch};
+pub use index::Access;
+use index::Inserter;
+pub use keys::Full;
+use keys::{HOLE, Keys};
 use sleep::{ARRIVAL, SleepSets};
-pub use table::{Access, Full, NOWHERE};
-use table::{HOLE, Inserter, Slots, Table};
+pub use table::NOWHERE;
+use table::Table;
 
 use super::budget::Budget;
 use super::{Label, Stop, Successors, TransitionSystem};
@@ -35,13 +44,20 @@ pub enum Numbering {
     Unneeded,
 }
 
+enum Index<'a> {
+    Unnumbered(Buckets<'a>),
+    Numbered(Table<'a>),
+}
+
 pub struct Store<'a> {
     width: usize,
     key_width: usize,
     batch_size: usize,
     sleep_sets: Option<SleepSets>,
-    keys: Table<'a>,
-    pairs: Table<'a>,
+    keys: Keys<'a>,
+    index: Index<'a>,
+    pairs: Keys<'a>,
+    pair_index: Table<'a>,
     /// Where each layer lies in a state's tree, from the state itself to its key. Empty for narrow
     /// states.
     layers: Vec<Range<usize>>,
@@ -99,11 +115,6 @@ impl<'a> Store<'a> {
             }
             layers.push(start..start + key_width);
         }
-        let kind = if key_width == 1 && numbering == Numbering::Unneeded {
-            Slots::Inline
-        } else {
-            Slots::Numbered
-        };
         // A graph needs the target of every step.
         let sleep_sets = (numbering == Numbering::Unneeded && layers.is_empty())
             .then(|| SleepSets::new(system))
@@ -113,16 +124,25 @@ impl<'a> Store<'a> {
         } else {
             u64::MAX
         };
+        let index = match numbering {
+            Numbering::Unneeded if key_width == 1 => Index::Unnumbered(Buckets::new(
+                budget,
+                if layers.is_empty() { system.bits() } else { 62 },
+            )),
+            _ => Index::Numbered(Table::new(budget, identity)),
+        };
         Self {
+            index,
             sleep_sets,
             width,
             key_width,
-            batch_size: (512 / width)
-                .clamp(16, 256)
+            batch_size: (1024 / width)
+                .max(16)
                 .min(MOST_BATCH_WORDS / width / system.fan_out())
                 .max(1),
-            keys: Table::new(budget, key_width, kind, identity),
-            pairs: Table::new(budget, 2, Slots::Numbered, u64::MAX),
+            keys: Keys::new(budget, key_width),
+            pairs: Keys::new(budget, 2),
+            pair_index: Table::new(budget, u64::MAX),
             layers,
         }
     }
@@ -149,7 +169,11 @@ impl<'a> Store<'a> {
 
     /// The bits of a successor's last word that are part of the state, once it is marked.
     pub fn identity(&self) -> u64 {
-        self.keys.identity
+        if self.sleep_sets.is_some() {
+            !ARRIVAL
+        } else {
+            u64::MAX
+        }
     }
 
     /// Drops those of a batch's successors that others will lead to, and marks the rest.
@@ -171,7 +195,7 @@ impl<'a> Store<'a> {
         batch.numbers.clear();
         batch.states.clear();
         batch.trees.clear();
-        let keys = self.keys.keys(numbers.clone());
+        let keys = self.keys.get(numbers.clone());
         let is_hole =
             |key: &[std::sync::atomic::AtomicU64]| key[key.len() - 1].load(Relaxed) & HOLE != 0;
         if self.layers.is_empty() && !keys.chunks_exact(self.key_width).any(is_hole) {
@@ -211,9 +235,7 @@ impl<'a> Store<'a> {
         writer: &mut Writer,
     ) -> Result<(), Full> {
         let Some(top) = self.layers.last() else {
-            return self
-                .keys
-                .insert_all(&successors.words[..successors.used], &mut writer.keys);
+            return self.insert_keys(&successors.words[..successors.used], &mut writer.keys);
         };
         writer.records.clear();
         writer.tree.resize(top.end, 0);
@@ -228,7 +250,14 @@ impl<'a> Store<'a> {
                 writer.records.push(label.word);
             }
         }
-        self.keys.insert_all(&writer.records, &mut writer.keys)
+        self.insert_keys(&writer.records, &mut writer.keys)
+    }
+
+    fn insert_keys(&self, records: &[u64], inserter: &mut Inserter) -> Result<(), Full> {
+        match &self.index {
+            Index::Unnumbered(buckets) => buckets.insert_all(&self.keys, records, inserter),
+            Index::Numbered(table) => table.insert_all(&self.keys, records, inserter),
+        }
     }
 
     fn fold(
@@ -243,7 +272,8 @@ impl<'a> Store<'a> {
                 for (at, shift) in [(below, 0), (below + 2, 32)] {
                     let pair = [tree[at], tree[at + 1]];
                     if parent.is_none_or(|parent| pair != [parent[at], parent[at + 1]]) {
-                        let number = u64::from(self.pairs.intern(&pair, inserter)?);
+                        let number =
+                            u64::from(self.pair_index.intern(&self.pairs, &pair, inserter)?);
                         word = word & !(u64::from(u32::MAX) << shift) | number << shift;
                     }
                 }
@@ -258,7 +288,7 @@ impl<'a> Store<'a> {
             for (below, above) in layers[0].clone().step_by(4).zip(layers[1].clone()) {
                 for (at, shift) in [(below, 0), (below + 2, 32)] {
                     let number = (tree[above] >> shift) as u32 as usize;
-                    let pair = self.pairs.keys(number..number + 1);
+                    let pair = self.pairs.get(number..number + 1);
                     (tree[at], tree[at + 1]) = (pair[0].load(Relaxed), pair[1].load(Relaxed));
                 }
             }
@@ -267,24 +297,30 @@ impl<'a> Store<'a> {
 
     /// Must follow a writer's insertions before the new states are counted or read.
     pub fn settle(&mut self, writer: &mut Writer) {
-        self.keys.settle(&mut writer.keys);
+        self.keys.settle(&mut writer.keys.lease);
     }
 
-    /// Makes room after an insertion was refused.
+    /// Makes room after an insertion was refused. Every writer must have been settled.
     pub fn grow(&mut self, threads: usize) -> Result<(), Stop> {
         if !self.layers.is_empty() && self.pairs.is_full() {
             return if self.pairs.end() < MOST_PAIRS {
-                self.pairs.grow(threads)
+                self.pair_index.grow(&mut self.pairs, threads)
             } else {
                 Err(Stop::Memory)
             };
         }
-        self.keys.grow(threads)
+        match &mut self.index {
+            Index::Unnumbered(buckets) => buckets.grow(&mut self.keys, threads),
+            Index::Numbered(table) => table.grow(&mut self.keys, threads),
+        }
     }
 
     /// Frees what only insertion needs.
     pub fn freeze(&mut self) {
-        self.keys.freeze();
-        self.pairs.freeze();
+        match &mut self.index {
+            Index::Unnumbered(buckets) => buckets.free(),
+            Index::Numbered(table) => table.free(),
+        }
+        self.pair_index.free();
     }
 }

@@ -8,6 +8,8 @@
 
 use crate::search::{Label, Successors, TransitionSystem};
 
+/// Where fewer pairs of actors are independent, the sorting out costs more than it saves.
+const PAIRS_TO_AN_INDEPENDENT_ONE: usize = if cfg!(test) { 64 } else { 3 };
 const SHIFT: u32 = 56;
 /// Where the last word of a stored state has the actor that reached it.
 pub const ARRIVAL: u64 = 63 << SHIFT;
@@ -18,14 +20,16 @@ pub struct SleepSets {
 }
 
 impl SleepSets {
-    /// `None` if no step could be passed over, or the states leave no room.
+    /// `None` if too few steps could be passed over, or the states leave no room.
     pub fn new(system: &dyn TransitionSystem) -> Option<Self> {
         if system.bits() > 64 * (system.width() - 1) + SHIFT as usize {
             return None;
         }
         let mut asleep = [0; 64];
         (asleep.iter_mut().zip(system.independent_actors())).for_each(|(own, set)| *own = set);
-        (asleep != [0; 64]).then_some(Self { asleep })
+        let independent: usize = asleep.iter().map(|set| set.count_ones() as usize).sum();
+        let pairs = system.actors() * system.actors().saturating_sub(1) / 2;
+        (independent * PAIRS_TO_AN_INDEPENDENT_ONE > pairs).then_some(Self { asleep })
     }
 
     /// Takes the arrivals out of stored states, and gives who is asleep in each.
