@@ -17,6 +17,7 @@ mod independence;
 mod landmarks;
 mod narrow;
 mod simplify;
+mod transient;
 
 use std::sync::Arc;
 
@@ -31,7 +32,7 @@ pub use landmarks::Landmarks;
 pub use narrow::narrow;
 use oxc_index::{IndexVec, define_index_type};
 use serde::Serialize;
-pub use simplify::simplify;
+pub use simplify::{simplify, without_transients};
 
 use crate::lang::Interval;
 use crate::search::Label;

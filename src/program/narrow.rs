@@ -235,12 +235,15 @@ impl Analysis<'_> {
     }
 
     fn under(&mut self, condition: &Expr, truth: bool, block: &[Stmt]) {
+        if block.is_empty() {
+            return;
+        }
         // Reachability does not use the facts, so that `simplify` sees the same code as dead.
         let facts = std::mem::take(&mut self.facts);
         let possible = self.range(condition).truth() != Some(!truth);
         let outer = facts.len();
         self.facts = facts;
-        if possible && !block.is_empty() {
+        if possible {
             self.learn(condition, truth);
             self.block(block);
             self.facts.truncate(outer);

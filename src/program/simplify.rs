@@ -1,13 +1,43 @@
 //! Folds a program again for the ranges that its variables have now, and drops what a search does
 //! not need.
 
+use std::collections::{BTreeSet, HashMap};
+
 use oxc_index::{IndexVec, index_vec};
 
-use super::{Block, Expr, Kind, Program, Stmt, Temp, TempIndex, Var, visit};
+use super::transient::transients;
+use super::{Access, Block, Expr, Kind, Program, Stmt, Temp, TempIndex, Var, VarIndex, visit};
+use crate::lang::Interval;
 
 /// Drops dead code, and what is only for analyses and replays: `Stmt::Sends`, `Stmt::Note` and
 /// `Stmt::Forget`.
 pub fn simplify(program: &Program) -> Program {
+    fold(program, HashMap::new())
+}
+
+/// Gives each transient variable a temporary to stand in for it during a step. The program must be
+/// simplified.
+pub fn without_transients(mut program: Program) -> Program {
+    let mut stand_ins = HashMap::new();
+    for number in transients(&program) {
+        let variable = &mut program.variables[number];
+        let range = std::mem::replace(&mut variable.range, Interval::only(variable.initial[0]));
+        stand_ins.insert(
+            number,
+            Temp {
+                id: program.temps.push(range),
+                range,
+            },
+        );
+    }
+    if stand_ins.is_empty() {
+        program
+    } else {
+        fold(&program, stand_ins)
+    }
+}
+
+fn fold(program: &Program, stand_ins: HashMap<VarIndex, Temp>) -> Program {
     let mut used = index_vec![false; program.temps.len()];
     for block in program.blocks() {
         visit(block, &mut |stmt| {
@@ -24,14 +54,23 @@ pub fn simplify(program: &Program) -> Program {
             }
         });
     }
-    let folder = Folder { program, used };
+    let inside = Folder {
+        program,
+        used: &used,
+        stand_ins: &stand_ins,
+        is_in_step: true,
+    };
+    let folder = Folder {
+        is_in_step: false,
+        ..inside
+    };
     Program {
         variables: program.variables.clone(),
         temps: program.temps.clone(),
         procedures: program
             .procedures
             .iter()
-            .map(|block| folder.block(block))
+            .map(|block| inside.block(block))
             .collect(),
         start: folder.block(&program.start),
         parts: program
@@ -52,7 +91,9 @@ pub fn simplify(program: &Program) -> Program {
 struct Folder<'p> {
     program: &'p Program,
     /// For each temporary: something reads it.
-    used: IndexVec<TempIndex, bool>,
+    used: &'p IndexVec<TempIndex, bool>,
+    stand_ins: &'p HashMap<VarIndex, Temp>,
+    is_in_step: bool,
 }
 
 fn exits(block: &[Stmt]) -> bool {
@@ -66,6 +107,12 @@ impl Folder<'_> {
     fn expr(&self, expr: &Expr) -> Expr {
         match expr.kind() {
             Kind::Const => expr.clone(),
+            Kind::Load(id, _)
+                if self.is_in_step
+                    && let Some(temp) = self.stand_ins.get(id) =>
+            {
+                temp.get()
+            }
             Kind::Load(id, index) => {
                 let variable = &self.program.variables[*id];
                 Var {
@@ -110,6 +157,9 @@ impl Folder<'_> {
             Stmt::Sends(_) | Stmt::Note(..) | Stmt::Forget(_) => {}
             Stmt::Set(temp, _)
                 if !self.used[*temp] || self.program.temps[*temp].constant().is_some() => {}
+            Stmt::Store(variable, _, value) if let Some(temp) = self.stand_ins.get(variable) => {
+                out.push(Stmt::Set(temp.id, self.expr(value).assume(temp.range)))
+            }
             Stmt::Store(variable, ..)
                 if self.program.variables[*variable].range.constant().is_some() => {}
             Stmt::Call(procedure) if self.program.procedures[*procedure].is_empty() => {}
@@ -157,7 +207,7 @@ impl Folder<'_> {
                     out.extend(body)
                 }
             }
-            Stmt::Step(label, body) => out.push(Stmt::Step(*label, self.block(body))),
+            Stmt::Step(label, body) => out.push(Stmt::Step(*label, self.step(body))),
             Stmt::Exit
             | Stmt::Call(_)
             | Stmt::Abandon
@@ -165,6 +215,32 @@ impl Folder<'_> {
             | Stmt::Flag(_)
             | Stmt::Cover(_) => out.push(stmt.clone()),
         }
+    }
+
+    fn step(&self, body: &[Stmt]) -> Block {
+        let mut touched = BTreeSet::new();
+        if !self.stand_ins.is_empty() {
+            let Access { reads, writes } = Access::of(self.program, body);
+            touched.extend(
+                reads
+                    .into_iter()
+                    .chain(writes)
+                    .map(|(variable, _)| variable),
+            );
+        }
+        let begin = |variable: VarIndex| {
+            let initial = self.program.variables[variable].initial[0];
+            Some(Stmt::Set(self.stand_ins.get(&variable)?.id, initial.into()))
+        };
+        let inside = Self {
+            is_in_step: true,
+            ..*self
+        };
+        touched
+            .into_iter()
+            .filter_map(begin)
+            .chain(inside.block(body))
+            .collect()
     }
 
     fn branch(&self, condition: Expr, then: &[Stmt], otherwise: &[Stmt], out: &mut Block) {

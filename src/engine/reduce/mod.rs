@@ -21,7 +21,7 @@ pub use wrapper::Reduced;
 use wrapper::Wrapper;
 
 use super::exec::Layout;
-use crate::program::{Access, Program, VarIndex, narrow, simplify, steps_in};
+use crate::program::{Access, Program, VarIndex, narrow, simplify, steps_in, without_transients};
 use crate::search::{Fairness, Label, Query};
 
 /// They are applied, and named in results, in this order.
@@ -200,6 +200,7 @@ impl<'p> Prepared<'p> {
             prepared.narrow();
         }
         prepared.narrow();
+        prepared.program = without_transients(prepared.program);
         prepared
     }
 
