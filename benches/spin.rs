@@ -3,16 +3,14 @@
 //!
 //! `cargo bench --bench spin [ROW...]` needs `spin`, `gcc` and GNU `time`.
 
-use std::error::Error;
+mod timing;
+
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 use serde_json::Value;
+use timing::{BINARY, Fallible, timed, under_time};
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
-
-const BINARY: &str = env!("CARGO_BIN_EXE_uml2check");
 const TUNED: &str = "-O2 -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=16000";
 const ONE_CORE: &str = "--check assertions --no-reduction --threads 1";
 
@@ -41,30 +39,6 @@ impl Measure {
             self.bytes / f64::from(1 << 20)
         )
     }
-}
-
-/// Gives what it printed, the seconds that it took, and its peak memory.
-fn timed(command: &mut Command) -> Fallible<(String, f64, f64)> {
-    let started = Instant::now();
-    let output = command.output()?;
-    let seconds = started.elapsed().as_secs_f64();
-    let errors = String::from_utf8(output.stderr)?;
-    let kibibytes: f64 = errors
-        .lines()
-        .last()
-        .and_then(|line| line.parse().ok())
-        .ok_or(errors.clone())?;
-    Ok((
-        String::from_utf8(output.stdout)?,
-        seconds,
-        kibibytes * 1024.0,
-    ))
-}
-
-fn under_time(program: impl AsRef<std::ffi::OsStr>) -> Command {
-    let mut command = Command::new("time");
-    command.args(["-f", "%M"]).arg(program);
-    command
 }
 
 fn succeed(command: &mut Command) -> Fallible<()> {
