@@ -2,7 +2,6 @@
 
 use bytesize::ByteSize;
 
-use super::project::Item;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::search::{Limits, Statistics, Stop};
 use crate::watchdog::Limit;
@@ -57,17 +56,6 @@ pub fn ended(work: &str, stop: &Stop, limits: &Limits<'_>) -> String {
 }
 
 impl ItemResult {
-    /// Inconclusive, until more is known.
-    pub(super) fn blank(item: &Item, engine: &str) -> Self {
-        Self {
-            name: item.name.clone(),
-            property: item.property.clone(),
-            expect: item.expect,
-            engine: engine.to_owned(),
-            ..Self::default()
-        }
-    }
-
     pub(crate) fn record(&mut self, statistics: &Statistics) {
         (self.states, self.transitions, self.depth, self.bytes) = (
             statistics.states,

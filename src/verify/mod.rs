@@ -75,6 +75,19 @@ impl Job<'_> {
     }
 }
 
+impl ItemResult {
+    /// Inconclusive, until more is known.
+    fn blank(item: &Item, engine: &str) -> Self {
+        Self {
+            name: item.name.clone(),
+            property: item.property.clone(),
+            expect: item.expect,
+            engine: engine.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
 /// Verifies nothing if any item has an error.
 pub fn verify(project: &Project, items: &[Item], control: Control<'_>) -> Report {
     verify_unknown(project, items, control, &|_| None)

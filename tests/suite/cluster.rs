@@ -1,6 +1,7 @@
 //! Real processes on loopback: `--hosts`, `--process` and `--checkpoint`.
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -73,12 +74,32 @@ impl Site {
             .collect()
     }
 
-    fn has_saved(&self, shard: usize) -> bool {
-        let searches = std::fs::read_dir(self.folder.path().join("saved"))
+    /// Their folders in the checkpoint.
+    fn searches(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = std::fs::read_dir(self.folder.path().join("saved"))
             .into_iter()
             .flatten();
-        let mut files =
-            searches.flat_map(|search| std::fs::read_dir(search.unwrap().path()).unwrap());
+        entries
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_dir())
+    }
+
+    /// Until the search has begun.
+    fn await_checkpoint(&self) {
+        let started = Instant::now();
+        while self.searches().next().is_none() {
+            assert!(
+                started.elapsed() < Duration::from_secs(120),
+                "nothing was saved"
+            );
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn has_saved(&self, shard: usize) -> bool {
+        let mut files = self
+            .searches()
+            .flat_map(|search| std::fs::read_dir(search).unwrap());
         files.any(|file| {
             file.unwrap()
                 .file_name()
@@ -198,12 +219,7 @@ fn a_killed_search_is_inconclusive_and_then_resumes() {
             victim.kill().unwrap();
             victim.wait().unwrap();
             let survivors: Vec<_> = children.into_iter().map(finish).collect();
-            let saved = std::fs::read_dir(site.folder.path().join("saved"))
-                .unwrap()
-                .next()
-                .unwrap()
-                .unwrap()
-                .path();
+            let saved = site.searches().next().unwrap();
             let last_level = format!("-{}.levels", 3 * size - 1);
             if std::fs::read_dir(saved).unwrap().any(|file| {
                 file.unwrap()
@@ -223,6 +239,11 @@ fn a_killed_search_is_inconclusive_and_then_resumes() {
                             .contains("was lost"),
                     "{report}"
                 );
+                assert!(
+                    report["items"][0]["advice"]
+                        .as_array()
+                        .is_none_or(Vec::is_empty)
+                );
             }
             for child in site.start_all(&flags) {
                 assert_eq!(
@@ -238,4 +259,79 @@ fn a_killed_search_is_inconclusive_and_then_resumes() {
         }
         panic!("every search finished before it could be killed");
     }
+}
+
+/// It outlasts any test.
+const ENDLESS: [&str; 6] = [
+    "--check",
+    "assertions",
+    "--set",
+    "SIZE=60000",
+    "--checkpoint",
+    "saved",
+];
+
+#[test]
+fn a_second_run_on_a_checkpoint_is_refused() {
+    let site = Site::new(1);
+    let mut first = site.start(0, &ENDLESS);
+    site.await_checkpoint();
+    let (status, report) =
+        finish(site.start(0, &["--check", "assertions", "--checkpoint", "saved"]));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert_eq!(status, 2);
+    assert!(
+        report["diagnostics"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("another run")
+    );
+    assert_eq!(
+        finish(site.start(0, &["--check", "assertions", "--checkpoint", "saved"])).0,
+        0
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_frozen_peer_is_not_awaited_past_the_timeout() {
+    let site = Site::new(2);
+    let mut frozen = site.start(1, &ENDLESS);
+    let awake = site.start(0, &[&ENDLESS[..], &["--timeout", "5s"]].concat());
+    site.await_checkpoint();
+    crate::support::signal(&frozen, "STOP");
+    let (status, report) = finish(awake);
+    frozen.kill().unwrap();
+    frozen.wait().unwrap();
+    let item = &report["items"][0];
+    assert_eq!(status, 3);
+    assert!(
+        item["cause"]
+            .as_str()
+            .unwrap()
+            .contains("process 1 had not answered"),
+        "{item}"
+    );
+    assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
+}
+
+#[test]
+fn a_checkpoint_that_cannot_be_written_is_not_blamed_on_the_design() {
+    let site = Site::new(1);
+    let child = site.start(0, &ENDLESS);
+    site.await_checkpoint();
+    let search = site.searches().next().unwrap();
+    std::fs::rename(&search, search.with_extension("moved")).unwrap();
+    let (status, report) = finish(child);
+    let item = &report["items"][0];
+    assert_eq!(status, 3);
+    assert!(
+        item["cause"]
+            .as_str()
+            .unwrap()
+            .contains("the checkpoint in"),
+        "{item}"
+    );
+    assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
 }

@@ -6,6 +6,7 @@ mod diagnostics;
 mod large;
 mod layers;
 mod library;
+mod limits;
 mod manual;
 mod monitor;
 mod nested;

@@ -37,3 +37,16 @@ pub fn design(classes: &str, machines: &[(&str, &str)]) -> String {
         .map(|(name, body)| format!("@startuml {name}\n{}\n@enduml\n", body.replace(";;", "\n")))
         .collect()
 }
+
+/// `name` is as `kill` spells it.
+#[cfg(unix)]
+pub fn signal(child: &std::process::Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
+}

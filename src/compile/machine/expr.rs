@@ -152,13 +152,14 @@ impl Expr {
     }
 
     pub fn unary(self, op: UnaryOp) -> Self {
-        self.constant().map_or_else(
-            || Self::Unary(op, self.clone().into()),
-            |value| Self::Const(op.apply(value)),
-        )
+        match self.constant() {
+            Some(value) => Self::Const(op.apply(value)),
+            None => Self::Unary(op, self.into()),
+        }
     }
 
     pub fn binary(self, op: BinaryOp, right: Self) -> Self {
+        crate::watchdog::poll();
         match (op, self.constant(), right.constant()) {
             (_, Some(left), Some(right)) => Self::Const(op.apply(left, right)),
             (BinaryOp::And, Some(0), _) => Self::FALSE,

@@ -18,10 +18,11 @@
 //! Where whole runs are judged, the set needs an owed step, or a run that rests would be lost. Each
 //! run then has a kept one with the same values, but for stuttering (Peled, "All from one, one for
 //! all", 1993). Under fairness that one must be fair too. An object that steps for ever does so in
-//! both. For any other, the steps that can enable or disable it are sticky, so it is able to step
-//! in the same stretches. Sends need not be: its queue only grows, which soon ends. The clock is
-//! held before each moved step in either order. That is enough for weak fairness, so under strong
-//! fairness a design with a clock is not reduced.
+//! both. Any other stays at one node, and a set that has one writer of its guards there has them
+//! all. So they keep their order, and it is able to step in the same stretches. Sends do not
+//! matter: its queue only grows, which soon ends. The clock is held before each moved step in
+//! either order. That is enough for weak fairness, but under strong fairness a design with a clock
+//! is not reduced.
 
 use oxc_index::IndexVec;
 
@@ -30,7 +31,7 @@ use super::local_steps::{self, LocalSteps};
 use super::wrapper::{Pass, Wrapper};
 use super::{Demands, Prepared, Provisos, Reduction, ReductionId, Reductions, cycles, overflow};
 use crate::engine::exec::{Field, Layout};
-use crate::program::{Access, Actor, ActorKind, Facts, Program, StepFacts, StepIndex, Stmt};
+use crate::program::{Actor, ActorKind, Facts, Program, StepFacts, StepIndex};
 use crate::search::{Label, Query};
 
 const EVERYONE: Actors = Actors::MAX;
@@ -186,42 +187,14 @@ impl<'a> Analysis<'a> {
         here.iter().map(|here| self.needs(me, here)).collect()
     }
 
-    /// For each actor: what decides whether it can step, but for the scheduler and its queue.
-    fn enabling(&self, program: &Program) -> Vec<Access> {
-        let mut each = vec![Access::default(); self.wholes.len()];
-        for (step, facts) in self.steps.iter().zip(&self.facts.steps) {
-            each[facts.actor].read(&facts.guard);
-            let mut may_abandon = false;
-            program.visit_reached(step.body, &mut |stmt| {
-                may_abandon |= matches!(stmt, Stmt::Abandon)
-            });
-            if may_abandon {
-                each[facts.actor].absorb(&step.access);
-            }
-        }
-        each
-    }
-
     fn sticky_steps(&self, prepared: &Prepared<'_>, actors: &[Needs]) -> IndexVec<StepIndex, bool> {
         let visible = prepared.visible();
-        let enabling = if prepared.provisos.is_fair {
-            self.enabling(&prepared.program)
-        } else {
-            Vec::new()
-        };
         let is_sticky = |(step, facts): (&Footprint<'_>, &StepFacts)| {
             let is_untied = facts.at.is_none() && !step.writes_nothing();
             let needs_everyone = actors
                 .get(facts.actor)
                 .is_none_or(|needs| needs.by_node[facts.at.unwrap_or(0) as usize] == EVERYONE);
-            let mut others = enabling
-                .iter()
-                .enumerate()
-                .filter(|&(actor, _)| actor != facts.actor);
-            step.access.affects(&visible)
-                || is_untied
-                || needs_everyone
-                || others.any(|(_, other)| step.access.affects(other))
+            step.access.affects(&visible) || is_untied || needs_everyone
         };
         let mut is_sticky = self
             .steps

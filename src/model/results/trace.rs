@@ -133,9 +133,15 @@ impl Snapshot {
         &'s self,
         before: &'s Self,
     ) -> impl Iterator<Item = (usize, &'s String)> {
-        let pairs = self.values.iter().zip(before.values.values()).enumerate();
-        pairs
-            .filter_map(|(position, ((name, now), then))| (now != then).then_some((position, name)))
+        let earlier = before
+            .values
+            .values()
+            .map(Some)
+            .chain(std::iter::repeat(None));
+        let pairs = self.values.iter().zip(earlier).enumerate();
+        pairs.filter_map(|(position, ((name, now), then))| {
+            (Some(now) != then).then_some((position, name))
+        })
     }
 
     /// A variable's value as the user would write it.

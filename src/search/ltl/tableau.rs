@@ -203,9 +203,18 @@ impl Tableau<'_> {
                 self.both(&a, &b)?
             }
             Node::Or(a, b) => {
-                let a = self.unfold(a)?;
-                let b = self.unfold(b)?;
-                self.either(&a, &b)?
+                // Where one side is a plain condition, the other need only be tried if that is
+                // false.
+                let (only_if, a_choices) = (self.unless(a), self.unfold(a)?);
+                let b_choices = self.unfold(b)?;
+                let b_choices = self.both(&b_choices, &[only_if])?;
+                let only_if = if matches!(self.pool.node(a), Node::Literal(..)) {
+                    Choice::default()
+                } else {
+                    self.unless(b)
+                };
+                let a_choices = self.both(&a_choices, &[only_if])?;
+                self.either(&a_choices, &b_choices)?
             }
             Node::Until(a, b) => {
                 let (goal, _) = self.goals.insert_full(id);

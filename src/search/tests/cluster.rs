@@ -145,9 +145,12 @@ fn one_full_process_stops_all() {
             },
         )
     };
-    on_each(2, None, run)
+    let answers: Vec<_> = on_each(2, None, run)
         .into_iter()
-        .for_each(|o| assert_eq!(first_answer(o), Answer::Stopped(Stop::Memory)));
+        .map(first_answer)
+        .collect();
+    let of_peer = Stop::Other("process 1 met its memory limit".into());
+    assert_eq!(answers, [of_peer, Stop::Memory].map(Answer::Stopped));
 }
 
 #[test]
@@ -177,7 +180,7 @@ fn a_peer_that_hangs_up_within_a_message_stops_this_search_and_the_next() {
         let answer = first_answer(cluster.check_chains(&DINERS, 1, &chains(), &limits(2)));
         assert_eq!(
             answer,
-            Answer::Stopped(Stop::Other("the connection to process 0 was lost".into()))
+            Answer::Stopped(Stop::Outage("the connection to process 0 was lost".into()))
         );
     }
     peer.join().unwrap();
@@ -216,10 +219,9 @@ fn an_interrupted_search_resumes_with_its_findings() {
         // A shard that was killed before it saved is behind the others.
         let search = std::fs::read_dir(folder.path())
             .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path();
+            .map(|entry| entry.unwrap().path())
+            .find(|path| path.is_dir())
+            .unwrap();
         let files = || {
             std::fs::read_dir(&search)
                 .unwrap()
@@ -240,7 +242,7 @@ fn an_interrupted_search_resumes_with_its_findings() {
         std::fs::write(file, bytes).unwrap();
         let answer = first_answer(attempt(&system, 2).remove(0));
         assert!(
-            matches!(&answer, Answer::Stopped(Stop::Other(reason)) if reason.contains("damaged")),
+            matches!(&answer, Answer::Stopped(Stop::Outage(reason)) if reason.contains("damaged")),
             "{answer:?}"
         );
     }

@@ -194,6 +194,36 @@ fn lassos_are_real_and_none_is_missed() {
 }
 
 #[test]
+fn a_conjunction_is_read_as_its_parts_are_together() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let [mut factored, mut found] = [0; 2];
+    for round in 0..600 {
+        let system = Listed::random(&mut random, 1 + round % 5, 2, false);
+        let mut part = || Formula::Always(random_formula(&mut random, 3, 3).into());
+        let formula = (0..3).fold(part(), |all, _| Formula::And(all.into(), part().into()));
+        factored += usize::from(ltl::factors(&formula).unwrap().len() > 1);
+        let query = Query::Run {
+            formula,
+            fairness: [Fairness::None, Fairness::Weak, Fairness::Strong][round % 3],
+        };
+        if let Answer::Found(finding) = check(&system, std::slice::from_ref(&query), &limits(1))
+            .remove(0)
+            .answer
+        {
+            assert_real_lasso(&system, &query, &finding.path);
+            found += 1;
+        } else {
+            let has_lasso = |&node: &usize| naive::has_lasso(&system, &query, &[node], &[], 7);
+            assert!(
+                !system.initial.iter().any(has_lasso),
+                "{query:?} {system:?}"
+            );
+        }
+    }
+    assert!(factored > 100 && found > 20, "{factored} {found}");
+}
+
+#[test]
 fn threads_change_neither_answers_nor_counts() {
     let mut random = fastrand::Rng::with_seed(3);
     for round in 0..12 {

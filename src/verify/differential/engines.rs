@@ -139,6 +139,56 @@ pub fn reductions(
     Ok(())
 }
 
+/// The same for more formulas, under each fairness, and with assumptions that are read one by one.
+pub fn reductions_of_cycles(
+    design: &Design,
+    _: &[ItemList],
+    census: &mut Census,
+) -> Result<(), Difference> {
+    let responses =
+        "[] (g == 1 -> <> g != 1) && [] (h == 1 -> <> h != 1) && [] (g == 2 -> <> h == 0)";
+    let asked = [
+        json!({"check": "progress"}),
+        json!({"ltl": "<> g == 1"}),
+        json!({"ltl": "<> [] h == 0 || <> [] h != 0"}),
+        json!({"ltl": "[] <> g == 0", "assume": responses}),
+    ];
+    let with_fairness = |fairness: &str| {
+        let fair = |mut item: serde_json::Value| {
+            item["fairness"] = fairness.into();
+            vec![item]
+        };
+        asked.clone().map(fair)
+    };
+    // Without its item, a specification would be a part of the design.
+    if design
+        .questions
+        .concat()
+        .iter()
+        .any(|item| item.get("refines").is_some())
+    {
+        return Ok(());
+    }
+    let questions = ["none", "weak", "strong"].map(with_fairness).concat();
+    for question in (Design {
+        questions,
+        ..design.clone()
+    })
+    .load()
+    .unwrap_or_default()
+    {
+        let (reduced, plain) = (question.results(&json!({})), question.unreduced());
+        agree("all reductions", (&reduced, &plain), Essence::of)?;
+        if reduced[0].verdict == Verdict::Holds && reduced[0].states < plain[0].states {
+            reduced[0]
+                .reductions
+                .iter()
+                .for_each(|used| census.note(used));
+        }
+    }
+    Ok(())
+}
+
 /// Reductions, where nothing is observed, against none. What slicing keeps depends on the item, so
 /// it is not here.
 pub fn promises(_: &Design, questions: &[ItemList], census: &mut Census) -> Result<(), Difference> {

@@ -100,6 +100,17 @@ fn each_reduction_and_all_together_agree_with_none() {
 }
 
 #[test]
+fn the_reductions_keep_the_fair_runs() {
+    compare(150, engines::reductions_of_cycles).assert_has([
+        "slicing",
+        "symmetry",
+        "partial order",
+        "local steps",
+        "timer order",
+    ]);
+}
+
+#[test]
 fn each_reduction_keeps_the_states_that_it_promises() {
     compare(300, engines::promises)
         .assert_has(ReductionId::all().filter(|&one| one != reduction("slicing")));

@@ -279,3 +279,24 @@ fn random_machines_are_drawn_with_every_arrow_on_its_states() {
         assert_arrows_meet_their_shapes(&diagram.sheets[0].0, &format!("seed {seed}"));
     }
 }
+
+#[test]
+fn long_arrows_to_one_state_share_a_lane_beside_the_others() {
+    let arrows: String = (0..130)
+        .map(|n| format!("S{n} --> S{} : next\nS{n} --> S0 : reset\n", n + 1))
+        .collect();
+    let diagram = StateDiagram::new(&typed(&format!("@startuml\n[*] --> S0\n{arrows}@enduml")));
+    let (sheet, _) = &diagram.sheets[0];
+    assert_arrows_meet_their_shapes(sheet, "");
+    assert_tidy(sheet, "");
+    let left = sheet
+        .shapes
+        .iter()
+        .map(|shape| shape.bounds.x)
+        .fold(f64::INFINITY, f64::min);
+    let outside = sheet
+        .arrows
+        .iter()
+        .filter(|arrow| arrow.points.iter().any(|point| point.x < left - 20.0));
+    assert!(outside.count() >= 127);
+}
