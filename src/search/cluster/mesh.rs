@@ -6,7 +6,7 @@ use std::io;
 use std::net::TcpStream;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use timely::WorkerConfig;
@@ -104,7 +104,9 @@ pub struct Mesh<'a> {
 
 impl<'a> Mesh<'a> {
     pub fn new(seat: TcpBuilder, threads: usize, health: &'a Health) -> Self {
-        let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(seat.build()), None);
+        // Without a timer, a worker that waits never parks, and takes a core from those that work.
+        let timer = Some(Instant::now());
+        let mut worker = Worker::new(WorkerConfig::default(), Allocator::Tcp(seat.build()), timer);
         let mut input = InputHandle::new();
         let inbox = Rc::new(RefCell::new(Vec::new()));
         let arrivals = Rc::clone(&inbox);

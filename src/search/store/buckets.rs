@@ -11,7 +11,8 @@ use crate::search::budget::Budget;
 use crate::search::{Label, Stop, ones};
 
 const FIRST_BUCKETS: usize = 64;
-/// A smaller index grows fourfold, since its memory matters less than its copying.
+/// A smaller index grows fourfold, since its memory matters less than its rebuilding. One whose
+/// slots share words may be twice as large.
 const SMALL_BUCKETS: usize = 1 << 18;
 /// As many as a word has bits.
 const BLOCK: usize = 64;
@@ -185,7 +186,13 @@ impl<'a> Buckets<'a> {
     /// The next size: as large as wanted, or as leaves memory for the keys that would fill it.
     fn affordable(&self, keys: &Keys<'_>) -> Option<Shape> {
         let now = self.words.len() / WORDS;
-        let wanted = (now * if now < SMALL_BUCKETS { 4 } else { 2 }).max(FIRST_BUCKETS);
+        let wanted = (now
+            * if now < SMALL_BUCKETS * self.shape.lanes.min(2) as usize {
+                4
+            } else {
+                2
+            })
+        .max(FIRST_BUCKETS);
         let bytes = |shape: Shape| {
             8 * ((shape.buckets - now) * WORDS + shape.capacity().saturating_sub(keys.room))
         };

@@ -48,8 +48,7 @@ impl Shape {
 
     /// The keys that it holds before too many buckets are full.
     pub fn capacity(self) -> usize {
-        let percent = if self.lanes == 1 { 75 } else { 80 };
-        self.buckets * WORDS * self.lanes as usize / 100 * percent
+        self.buckets * WORDS * self.lanes as usize / 4 * 3
     }
 
     /// In the upper `bits` of a word. Each step is reversible.
