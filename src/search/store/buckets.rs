@@ -14,6 +14,7 @@ const FIRST_BUCKETS: usize = 64;
 /// A smaller index grows fourfold, since its memory matters less than its rebuilding. One whose
 /// slots share words may be twice as large.
 const SMALL_BUCKETS: usize = 1 << 18;
+const NO_KEY: u64 = HOLE;
 /// As many as a word has bits.
 const BLOCK: usize = 64;
 
@@ -28,6 +29,25 @@ pub struct Buckets<'a> {
 #[inline(always)]
 fn load(bucket: &[AtomicU64; WORDS]) -> [u64; WORDS] {
     std::array::from_fn(|word| bucket[word].load(Relaxed))
+}
+
+/// Many steps change nothing, such as an interrupt that finds no work. Their successors need no
+/// probe, so each record gets its parent to be compared with.
+///
+/// Setting the same number each time takes no branch. A record beyond them gets some other stored
+/// state, which does no harm.
+pub fn note_parents(states: &[u64], ends: &[usize], inserter: &mut Inserter) {
+    const AT_ONCE: usize = 8;
+    let parents = &mut inserter.parents;
+    parents.resize(
+        parents
+            .len()
+            .max(ends.last().map_or(0, |end| end / 2) + AT_ONCE),
+        NO_KEY,
+    );
+    for (&state, start) in states.iter().zip([0].iter().chain(ends)) {
+        parents[start / 2..][..AT_ONCE].fill(state);
+    }
 }
 
 impl<'a> Buckets<'a> {
@@ -59,6 +79,7 @@ impl<'a> Buckets<'a> {
             lease,
             access,
             probes,
+            parents,
             ..
         } = inserter;
         let (records, _) = records.as_chunks::<2>();
@@ -67,20 +88,22 @@ impl<'a> Buckets<'a> {
             probes.resize(records.len() + LOOKAHEAD, Probe::default());
         }
         let mut count = 0;
-        for &[key, label] in records {
+        parents.resize(parents.len().max(records.len()), NO_KEY);
+        for (&[key, label], &parent) in records.iter().zip(&*parents) {
             probes[count] = shape.first_try(key);
-            count += usize::from(!Label::of(label).has(Label::FAULT));
+            count += usize::from(!Label::of(label).has(Label::FAULT) & (key != parent));
         }
         match (self.shape.lanes, *access) {
             (1, Access::Exclusive) => self.place_all::<1, false>(probes, count, keys, lease),
+            (2, Access::Exclusive) => self.place_all::<2, false>(probes, count, keys, lease),
             (_, Access::Exclusive) => self.place_all::<0, false>(probes, count, keys, lease),
             (1, Access::Shared) => self.place_all::<1, true>(probes, count, keys, lease),
             (_, Access::Shared) => self.place_all::<0, true>(probes, count, keys, lease),
         }
     }
 
-    /// In rounds of one try each, so that every bucket is fetched ahead. `LANES` is 1 or, for any
-    /// number, 0.
+    /// In rounds of one try each, so that every bucket is fetched ahead. `LANES` is their number
+    /// where the compiler should know it, and otherwise 0.
     #[inline(never)]
     fn place_all<const LANES: u32, const IS_SHARED: bool>(
         &self,
@@ -89,7 +112,9 @@ impl<'a> Buckets<'a> {
         keys: &Keys<'_>,
         lease: &mut Lease,
     ) -> Result<(), Full> {
-        let shape = self.shape.with_lanes(LANES);
+        let shape = self
+            .shape
+            .with_lanes(if LANES == 0 { self.shape.lanes } else { LANES });
         let (buckets, _) = self.words.as_chunks::<WORDS>();
         while count > 0 {
             let last = probes[count - 1];

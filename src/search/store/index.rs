@@ -57,6 +57,8 @@ pub struct Inserter {
     pub access: Access,
     pub hashes: Vec<u64>,
     pub probes: Vec<Probe>,
+    /// For each record: a key that is stored already.
+    pub parents: Vec<u64>,
     /// After an insertion into a `Table`: the number of each record's key.
     pub numbers: Vec<u32>,
 }

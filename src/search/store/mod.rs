@@ -235,6 +235,9 @@ impl<'a> Store<'a> {
         writer: &mut Writer,
     ) -> Result<(), Full> {
         let Some(top) = self.layers.last() else {
+            if let Index::Unnumbered(_) = self.index {
+                buckets::note_parents(&batch.states, &successors.ends, &mut writer.keys);
+            }
             return self.insert_keys(&successors.words[..successors.used], &mut writer.keys);
         };
         writer.records.clear();

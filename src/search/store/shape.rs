@@ -32,17 +32,29 @@ pub struct Shape {
 impl Shape {
     pub fn new(bits: u32, buckets: usize) -> Self {
         let kept = bits.saturating_sub(buckets.ilog2());
-        let lanes = (64 / (kept + TRY_BITS + 1)).min(MOST_LANES);
-        let lane_bits = 64 / lanes;
-        let lowest = (0..lanes).fold(0, |ones, lane| ones | 1 << (lane * lane_bits));
-        Self {
+        let shape = Self {
             bits,
             buckets,
             remainder: (1 << kept) - 1,
+            lanes: 0,
+            lane_bits: 0,
+            lowest: 0,
+            highest: 0,
+        };
+        shape.with_lanes((64 / (kept + TRY_BITS + 1)).min(MOST_LANES))
+    }
+
+    /// Inlined with a constant, it lets the compiler work out the masks.
+    #[inline(always)]
+    pub fn with_lanes(self, lanes: u32) -> Self {
+        let lane_bits = 64 / lanes;
+        let lowest = (0..lanes).fold(0, |ones, lane| ones | 1 << (lane * lane_bits));
+        Self {
             lanes,
             lane_bits,
             lowest,
             highest: lowest << (lane_bits - 1),
+            ..self
         }
     }
 
@@ -110,23 +122,6 @@ impl Shape {
         words.iter().fold(self.highest, |differ, word| {
             differ & self.filled(word ^ pattern)
         }) != self.highest
-    }
-
-    /// The same shape, with a number of lanes that the compiler knows; or unchanged for 0.
-    #[inline(always)]
-    pub fn with_lanes(self, lanes: u32) -> Self {
-        if lanes == 1 {
-            Self {
-                lanes,
-                lane_bits: 64,
-                lowest: 1,
-                highest: 1 << 63,
-                ..self
-            }
-        } else {
-            assert!(self.lanes > 1);
-            self
-        }
     }
 
     #[inline(always)]
