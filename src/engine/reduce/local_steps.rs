@@ -9,6 +9,10 @@
 //! that does not run, or whose guards are false, waits for whoever may schedule or restart it. Time
 //! passes before a step that holds the clock only while its task does not run, and such a tick
 //! reads nothing of the task.
+//!
+//! A fair run need not take the step, if the task is preempted again and again. The step may then
+//! be all that keeps the clock from being owed its tick. So under fairness, a design with a clock
+//! is not reduced.
 
 use super::wrapper::Wrapper;
 use super::{Demands, Prepared, Reduction, ReductionId, stubborn};

@@ -95,6 +95,7 @@ fn reduction_of(actor: &Actor) -> ReductionId {
 struct Analysis<'a> {
     facts: &'a Facts,
     allowed: &'a Reductions,
+    is_fair: bool,
     steps: Footprints<'a>,
     /// For each actor, and the clock: all that it ever does.
     wholes: Vec<Footprint<'a>>,
@@ -113,6 +114,7 @@ impl<'a> Analysis<'a> {
         Self {
             facts,
             allowed: &prepared.allowed,
+            is_fair: prepared.provisos.is_fair,
             steps,
             wholes,
         }
@@ -142,6 +144,7 @@ impl<'a> Analysis<'a> {
         match actor.kind {
             _ if !self.allowed.contains(&reduction_of(actor)) => EVERYONE,
             ActorKind::Handler => EVERYONE,
+            ActorKind::Task { .. } if self.is_fair && self.facts.clock.is_some() => EVERYONE,
             ActorKind::Task { .. } => {
                 let others = self.others(me).map(|(_, whole)| &whole.access);
                 let is_local =
