@@ -335,3 +335,15 @@ fn a_checkpoint_that_cannot_be_written_is_not_blamed_on_the_design() {
     );
     assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
 }
+
+#[test]
+fn a_peer_that_never_starts_is_named() {
+    let site = Site::new(2);
+    let (status, report) = finish(site.start(0, &["--check", "assertions", "--timeout", "1s"]));
+    let cause = report["items"][0]["cause"].as_str().unwrap();
+    assert_eq!(status, 3);
+    assert!(
+        cause.contains("process 1 at 127.0.0.1:") && cause.contains("had not connected"),
+        "{cause}"
+    );
+}

@@ -10,7 +10,7 @@ use crate::search::budget::Budget;
 const MAGIC: u64 = u64::from_le_bytes(*b"uml2chk1");
 /// How long the other processes have to start.
 const PATIENCE: Duration = Duration::from_secs(120);
-const REPLY_TIME: Duration = Duration::from_secs(2);
+const REPLY_TIME: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(10);
 
 /// The address of each process of a search, and which of them this one is.
@@ -131,7 +131,12 @@ impl Hosts {
         while let Some(missing) =
             (0..count).find(|&peer| peer != self.process && peers[peer].is_none())
         {
-            budget.check().map_err(Unconnected::Stopped)?;
+            budget.check().map_err(|stop| {
+                let (address, when) = (&self.addresses[missing], super::moment_of(&stop));
+                Unconnected::Stopped(Stop::Outage(format!(
+                    "process {missing} at {address} had not connected when {when}"
+                )))
+            })?;
             if started.elapsed() > PATIENCE {
                 let reason = format!(
                     "process {missing} at {} did not start in time",
@@ -209,6 +214,7 @@ fn call(address: &str, own: Greeting, budget: &Budget) -> io::Result<(TcpStream,
         && budget.check().is_ok()
         && started.elapsed() < PATIENCE
     {}
+    budget.check().map_err(|_| io::ErrorKind::TimedOut)?;
     Greeting::receive(&socket, REPLY_TIME).map(|greeting| (socket, greeting))
 }
 

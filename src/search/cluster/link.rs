@@ -1,10 +1,11 @@
 //! A connection that never fails in timely's hands, since timely would panic. A failure is noted
 //! for the shards.
 
+use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use socket2::{SockRef, TcpKeepalive};
 use timely::communication::allocator::zero_copy::stream::Stream;
@@ -18,11 +19,15 @@ const LENGTH: usize = 4;
 /// A host that is silent for three of these is taken for lost.
 const PROBE: Duration = Duration::from_secs(10);
 
+const NOTABLE_SILENCE: Duration = Duration::from_millis(250);
+
 /// Whether all connections of a process still work.
 #[derive(Default)]
 pub struct Health {
     failure: OnceLock<String>,
     pub sockets: OnceLock<Vec<TcpStream>>,
+    /// When each peer was last heard from.
+    heard: Mutex<BTreeMap<usize, Instant>>,
 }
 
 impl Health {
@@ -35,6 +40,20 @@ impl Health {
                 .flatten()
                 .for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
         }
+    }
+
+    fn hear(&self, peer: usize) {
+        self.heard
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(peer, Instant::now());
+    }
+
+    /// The peer that has been silent longest. The others fall silent only once they wait for it.
+    pub fn quietest(&self) -> Option<(usize, Duration)> {
+        let heard = self.heard.lock().unwrap_or_else(PoisonError::into_inner);
+        let (&peer, since) = heard.iter().min_by_key(|&(_, since)| since)?;
+        Some((peer, since.elapsed()))
     }
 
     pub fn failure(&self) -> Option<Stop> {
@@ -53,6 +72,7 @@ pub struct Link {
 
 impl Link {
     pub fn new(socket: TcpStream, peer: usize, health: &Arc<Health>) -> io::Result<Self> {
+        health.hear(peer);
         socket.set_nodelay(true)?;
         let options = SockRef::from(&socket);
         options.set_tcp_keepalive(&TcpKeepalive::new().with_time(PROBE).with_interval(PROBE))?;
@@ -68,8 +88,15 @@ impl Link {
     }
 
     fn lose(&self) {
-        self.health
-            .fail(format!("the connection to process {} was lost", self.peer));
+        let mut reason = format!("the connection to process {} was lost", self.peer);
+        // This peer may only have given up waiting for another.
+        if let Some((quiet, silence)) = self.health.quietest()
+            && quiet != self.peer
+            && silence > NOTABLE_SILENCE
+        {
+            reason += &format!(", after process {quiet} had fallen silent");
+        }
+        self.health.fail(reason);
     }
 
     fn receive(&mut self) -> io::Result<()> {
@@ -81,6 +108,7 @@ impl Link {
         self.ended = length == 0;
         let received = (&self.socket).take(length).read_to_end(message)?;
         if received as u64 == length {
+            self.health.hear(self.peer);
             Ok(())
         } else {
             Err(io::ErrorKind::UnexpectedEof.into())

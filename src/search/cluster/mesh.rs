@@ -151,24 +151,14 @@ impl<'a> Mesh<'a> {
             .fail("a limit was met in the middle of a round".to_owned());
     }
 
-    /// Says whose parcel was still awaited when a limit was met.
-    fn silence(&self, round: u64, limit: Limit) -> String {
-        let inbox = self.inbox.borrow();
-        let has_sent = |shard: &usize| {
-            inbox
-                .iter()
-                .any(|parcel| (parcel.round, parcel.from) == (round, *shard))
-        };
-        let silent = (0..self.shards()).find(|shard| !has_sent(shard));
-        let who = silent.map_or("a process".to_owned(), |shard| {
-            format!("process {}", shard / self.threads)
-        });
-        let when = if limit == Limit::Interrupt {
-            "the search was interrupted"
-        } else {
-            "the time limit was met"
-        };
-        format!("{who} had not answered when {when}")
+    /// Says who was still awaited when a limit was met.
+    fn silence(&self, limit: Limit) -> String {
+        let who = (self.health.quietest())
+            .map_or("a thread".to_owned(), |(peer, _)| format!("process {peer}"));
+        format!(
+            "{who} had not answered when {}",
+            super::moment_of(&limit.into())
+        )
     }
 
     /// Sends each shard the report and its states, if any, and waits for the parcels of all, in the
@@ -194,7 +184,7 @@ impl<'a> Mesh<'a> {
         while self.probe.less_equal(&round) {
             self.health.failure().map_or(Ok(()), Err)?;
             if let Some(limit) = watchdog::raised() {
-                self.health.fail(self.silence(round, limit));
+                self.health.fail(self.silence(limit));
             }
             self.worker.step_or_park(Some(NAP));
         }

@@ -44,6 +44,15 @@ pub fn fingerprint(value: &impl Serialize) -> u64 {
     u64::from_be_bytes(*digest.first_chunk().expect("a digest has 32 bytes"))
 }
 
+/// To follow "when".
+fn moment_of(stop: &Stop) -> &'static str {
+    match stop {
+        Stop::Interrupted => "the search was interrupted",
+        Stop::Memory => "the memory limit was met",
+        _ => "the time limit was met",
+    }
+}
+
 impl Cluster {
     pub fn new(hosts: Option<Hosts>, checkpoint: Option<PathBuf>) -> Self {
         Self {
