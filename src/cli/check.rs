@@ -195,7 +195,7 @@ fn run_once(arguments: &Arguments) -> u8 {
         ..
     } = arguments;
     let checked = check(items, design, Some(arguments));
-    let failure = page.write(&design.path, &design.options(), &checked).err();
+    let failure = page.write(items, design, &checked).err();
     let failures = arguments.exports.write(&design.path, &checked);
     let mut report = checked.report;
     report

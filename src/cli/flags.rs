@@ -114,7 +114,7 @@ pub struct ItemFlags {
     /// Such as 2GiB [default: most of what is free]
     #[arg(long, value_name = "SIZE", help_heading = "Search")]
     max_memory: Option<ByteSize>,
-    /// For each search, such as 90s
+    /// For each item, such as 90s
     #[arg(long, value_name = "TIME", value_parser = timeout, help_heading = "Search")]
     timeout: Option<Timeout>,
 }

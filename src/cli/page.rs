@@ -1,18 +1,16 @@
 //! `check --report` and `--open`
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::check::Checked;
+use super::flags::{DesignFlags, ItemFlags};
+use super::progress::within_limits;
 use super::save::{save, unwritable};
 use crate::import::identity;
 use crate::model::diagnostic::Diagnostic;
 use crate::render::page;
-use crate::verify::project::Options;
-use crate::verify::{Control, ended};
-use crate::watchdog::guard;
 
 #[derive(Args)]
 #[group(skip)]
@@ -30,13 +28,14 @@ impl Arguments {
         self.report.is_some() || self.open
     }
 
-    /// Writes the page, if one is asked for. `options` are those of the command line.
+    /// Writes the page, if one is asked for.
     pub fn write(
         &self,
-        input: &Path,
-        options: &Options,
+        items: &ItemFlags,
+        design: &DesignFlags,
         checked: &Checked,
     ) -> Result<(), Diagnostic> {
+        let input = &design.path;
         let path = match &self.report {
             Some(path) => path.clone(),
             None if self.open => {
@@ -51,13 +50,8 @@ impl Arguments {
             }
             None => return Ok(()),
         };
-        // A search that was interrupted still gets its page.
-        let never = AtomicBool::new(false);
-        let limits = Control::new(&never).limits(options);
-        let draw = || page(checked.subject(input, options), &checked.report);
-        let html = guard(limits.after_search(), draw).map_err(|limit| {
-            Diagnostic::limit_reached(ended("drawing the page", &limit.into(), &limits))
-        })?;
+        let draw = || page(checked.subject(input, &design.options()), &checked.report);
+        let html = within_limits("drawing the page", &items.selection(design).overrides, draw)?;
         save(&path, html.as_bytes(), &checked.inputs(input))?;
         if self.open {
             open::that_detached(identity(&path)).map_err(|error| {

@@ -7,9 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytesize::ByteSize;
 
+use crate::model::diagnostic::Diagnostic;
 use crate::render::text::grouped;
 use crate::search::Statistics;
-use crate::verify::Control;
+use crate::verify::project::Options;
+use crate::verify::{Control, ended};
+use crate::watchdog::guard;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Some work is under way that ends well on Ctrl-C.
@@ -65,4 +68,22 @@ pub fn while_watching<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
         let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
     }
     result
+}
+
+/// For work that has no inconclusive result. `options` has the limits, which count from now.
+pub fn within_limits<T>(
+    work_name: &str,
+    options: &Options,
+    work: impl FnOnce() -> T,
+) -> Result<T, Diagnostic> {
+    // A Ctrl-C that has ended a search does not also end what shows its result.
+    let never = AtomicBool::new(false);
+    let interrupted = if was_interrupted() {
+        &never
+    } else {
+        &INTERRUPTED
+    };
+    let limits = Control::new(interrupted).limits(options);
+    let done = heeding_interrupts(|| guard(limits.after_search(), work));
+    done.map_err(|limit| Diagnostic::limit_reached(ended(work_name, &limit.into(), &limits)))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::check::{Checked, check};
+use super::progress::{while_watching, within_limits};
 use super::save::save;
 use super::{Status, flags, output};
 use crate::model::diagnostic::{Diagnostic, has_errors};
@@ -124,6 +125,15 @@ impl View {
                 "`--reachable EXPR` gives a trace to any state that you describe",
             )]);
         };
+        if trace.omitted_steps > 0 {
+            let message = format!(
+                "the trace of `{}` begins after the first {} steps of its run",
+                item.name, trace.omitted_steps
+            );
+            output::diagnostics(&[
+                Diagnostic::warning("report::cut-trace", message).with_help("`check` says why")
+            ]);
+        }
         let with_specification = checked
             .project
             .as_ref()
@@ -233,21 +243,28 @@ pub fn render(arguments: &RenderArguments) -> Status {
     } else {
         Picture::States
     };
+    let limits = &items.selection(design).overrides;
+    let read = || while_watching(|control| crate::verify::read(&design.path, limits, control));
+    let draw = |draw: &dyn Fn() -> Result<Svg, Vec<Diagnostic>>| {
+        within_limits("drawing", limits, draw).map_err(|limit| vec![limit])?
+    };
     let (svg, project) = match picture.unwrap_or(usual) {
         Picture::States => {
-            let project = design.load()?;
-            (view.states(&project)?, Some(project))
+            let project = read()?;
+            (draw(&|| view.states(&project))?, Some(project))
         }
         Picture::Relations => {
-            let project = design.load()?;
+            let project = read()?;
             let options = design.options().over(&project.options);
-            let relations = Relations::of_project(&project, &options)?;
-            (relations.draw(&[]), Some(project))
+            (
+                draw(&|| Ok(Relations::of_project(&project, &options)?.draw(&[])))?,
+                Some(project),
+            )
         }
         picture => {
             let checked = check(items, design, None);
             (
-                view.of_trace(picture, steps.folding(), &checked)?,
+                draw(&|| view.of_trace(picture, steps.folding(), &checked))?,
                 checked.project,
             )
         }

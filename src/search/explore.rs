@@ -107,7 +107,8 @@ impl<'a> Explorer<'a> {
     }
 
     pub fn outcome(&self, answer: Answer, statistics: Statistics) -> Outcome {
-        let sample = if matches!(answer, Answer::Stopped(_)) {
+        // With all states stored, their number is not what stopped it.
+        let sample = if matches!(answer, Answer::Stopped(_)) && !self.is_finished() {
             self.sample()
         } else {
             Vec::new()

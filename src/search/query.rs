@@ -234,7 +234,7 @@ pub type Progress<'a> = &'a (dyn Fn(&Statistics) + Sync);
 pub struct Limits<'a> {
     pub threads: usize,
     pub max_memory: u64,
-    /// What the process held before the work began, which `max_memory` does not count.
+    /// What the process holds for other work, which `max_memory` does not count.
     pub bytes_before: u64,
     pub deadline: Option<Deadline>,
     pub interrupted: &'a AtomicBool,
@@ -262,10 +262,15 @@ impl<'a> Limits<'a> {
         }
     }
 
-    /// A search counts its own memory, and mostly stops by itself.
+    /// A search counts its own states, and mostly stops by itself. This is for what it does not
+    /// count, such as the code generator.
     pub fn during_search(&self) -> Allowance<'a> {
+        let most = self
+            .max_memory
+            .saturating_add(self.max_memory / 8)
+            .saturating_add(Self::LEAST_MEMORY);
         Allowance {
-            most_bytes: None,
+            most_bytes: Some(self.bytes_before.saturating_add(most)),
             ..self.after_search()
         }
     }

@@ -93,6 +93,18 @@ fn reading_and_compiling_end_at_a_limit() {
 }
 
 #[test]
+fn a_picture_ends_at_a_limit() {
+    let folder = folder_with(&[("m.puml", &submachines(14))]);
+    let output = run(
+        folder.path(),
+        &["render", "m.puml", "-o", "m.svg", "--max-memory", "64MiB"],
+    );
+    assert_eq!(output.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("limit::reached"));
+    assert!(!folder.path().join("m.svg").exists());
+}
+
+#[test]
 fn every_leaf_of_nested_submachines_is_a_state() {
     let report = check(
         &submachines(7),
@@ -190,7 +202,7 @@ fn a_trace_that_memory_cannot_hold_keeps_its_end_and_its_verdict() {
     );
 }
 
-/// Past 32 tasks, the kernel's loops are routines that all tasks share.
+/// Past 16 tasks, the kernel's loops are routines that all tasks share.
 #[test]
 fn tasks_that_never_start_change_no_count() {
     let objects = "class S <<semaphore>> {;;count = 1;;max = 1;;};;class F <<eventflag>> {;;clear = true;;multiple = true;;};;\

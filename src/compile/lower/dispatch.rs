@@ -1,6 +1,8 @@
 //! Finds the steps that may be enabled by asking of each region once which state it is in. Else
 //! every state of a large machine would cost a guard for each of its transitions.
 
+use std::collections::BTreeMap;
+
 use super::{Design, Object};
 use crate::compile::machine::{Expr, GuardedStep, Place, Storage, VarId};
 use crate::lang::BinaryOp;
@@ -48,14 +50,29 @@ impl<'m> Design<'m> {
         depth: usize,
         each: &dyn Fn(&mut Builder, &'m GuardedStep),
     ) {
-        for group in steps.chunk_by(|(_, one), (_, other)| one.get(depth) == other.get(depth)) {
-            match group {
-                [(_, tests), _, ..] if let Some(&(variable, value)) = tests.get(depth) => {
-                    b.when(self.attribute(me, variable).is(value), |b| {
-                        self.dispatch_from(b, me, group, depth + 1, each)
-                    });
+        let test = |group: &[Tested<'m>]| group[0].1.get(depth).copied();
+        let groups: Vec<_> = steps
+            .chunk_by(|(_, one), (_, other)| one.get(depth) == other.get(depth))
+            .collect();
+        // Groups in a row that ask for rising values of one variable are the cases of one switch.
+        let is_next_case = |one: &&[Tested<'m>], other: &&[Tested<'m>]| {
+            (test(one).zip(test(other)))
+                .is_some_and(|(one, other)| one.0 == other.0 && one.1 < other.1)
+        };
+        for cases in groups.chunk_by(is_next_case) {
+            match (cases, test(cases[0])) {
+                ([[_]], _) | (_, None) => cases[0].iter().for_each(|(step, _)| each(b, step)),
+                (_, Some((variable, _))) => {
+                    let by_value: BTreeMap<usize, _> = cases
+                        .iter()
+                        .filter_map(|&case| Some((test(case)?.1 as usize, case)))
+                        .collect();
+                    b.switch(
+                        &self.attribute(me, variable).get(),
+                        by_value.keys().copied(),
+                        |b, value| self.dispatch_from(b, me, by_value[&value], depth + 1, each),
+                    );
                 }
-                _ => group.iter().for_each(|(step, _)| each(b, step)),
             }
         }
     }
@@ -77,7 +94,7 @@ impl<'m> Design<'m> {
                     index: None,
                     owner: None,
                 }),
-                &Expr::Const(value),
+                &Expr::Const(value @ 0..),
             ) if self.machine.variables[variable].storage == Storage::Attribute(me.class_id) => {
                 tests.push((variable, value));
                 true

@@ -258,13 +258,15 @@ impl ProcessBuilder<'_, '_> {
     /// many.
     pub(super) fn sent_by_environment(&mut self, reception: Reception, route: &Route) -> Reception {
         let machine = &self.compiler.machine;
-        let procedures = Effects::of_procedures(&self.writer.procedures);
-        let mut effects = Effects::default();
-        for step in &reception.steps {
-            effects.read(&step.guard);
-            effects.absorb(&Effects::with_procedures(&step.body, &procedures));
-        }
         let signal = &machine.signals[reception.signal];
+        let mut effects = Effects::default();
+        if !signal.parameters.is_empty() {
+            let procedures = Effects::of_procedures(&self.writer.procedures);
+            for step in &reception.steps {
+                effects.read(&step.guard);
+                effects.absorb(&Effects::with_procedures(&step.body, &procedures));
+            }
+        }
         let read: Vec<VarId> = signal
             .parameters
             .iter()

@@ -96,7 +96,7 @@ impl Generator<'_> {
             ));
         } else if self.actors() as i64 > MOST || slots > i16::MAX.into() {
             self.refuse(format!(
-                "SPIN runs at most {MOST} objects, and its kernel queues at most {} values",
+                "SPIN runs at most {MOST} processes, the clock among them, and its kernel queues at most {} values",
                 i16::MAX
             ));
         }

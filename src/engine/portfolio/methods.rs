@@ -64,6 +64,7 @@ impl Race<'_> {
         };
         let limits = Limits {
             max_memory: limits.max_memory - self.reserve,
+            bytes_before: limits.bytes_before + self.reserve,
             interrupted: &self.ends_explicit,
             progress: Some(&progress),
             ..*limits

@@ -8,7 +8,7 @@ use crate::program::{Builder, Expr, ProcId, Temp};
 use crate::rtos::ObjectIndex;
 
 /// With no more, code that is written in place knows more of its caller, and runs faster.
-const FEW_TASKS: usize = 32;
+const FEW_TASKS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Routine {
