@@ -176,6 +176,11 @@ impl ItemList {
         self.report(options, None).items
     }
 
+    /// By the explicit search alone: the other methods decide some of what it gives up on.
+    pub fn reduced(&self) -> Vec<ItemResult> {
+        self.results(&json!({"engine": "explicit"}))
+    }
+
     pub fn unreduced(&self) -> Vec<ItemResult> {
         self.results(&json!({"reduction": false}))
     }

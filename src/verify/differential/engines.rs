@@ -102,7 +102,7 @@ pub fn reductions(
 ) -> Result<(), Difference> {
     for question in questions {
         let plain = question.unreduced();
-        let reduced = question.results(&json!({}));
+        let reduced = question.reduced();
         let is_astray = |result: &&ItemResult| {
             result
                 .cause
@@ -128,7 +128,8 @@ pub fn reductions(
         for &one in used.iter().filter(|_| used.len() > 1) {
             let others: Vec<ReductionId> =
                 ReductionId::all().filter(|&other| other != one).collect();
-            let alone = question.results(&json!({"without_reductions": others}));
+            let alone =
+                question.results(&json!({"engine": "explicit", "without_reductions": others}));
             agree(&one.to_string(), (&alone, &plain), Essence::of)?;
             if alone[0].states < plain[0].states {
                 census.note(one.to_string());
@@ -177,7 +178,7 @@ pub fn reductions_of_cycles(
     .load()
     .unwrap_or_default()
     {
-        let (reduced, plain) = (question.results(&json!({})), question.unreduced());
+        let (reduced, plain) = (question.reduced(), question.unreduced());
         agree("all reductions", (&reduced, &plain), Essence::of)?;
         if reduced[0].verdict == Verdict::Holds && reduced[0].states < plain[0].states {
             reduced[0]
