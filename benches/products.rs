@@ -1,6 +1,6 @@
 //! Designs of real size, with default flags. It prints the table of `docs/large-designs.md`.
 //!
-//! `cargo bench --bench products [bugs|car-audio|medium|real]...`
+//! `cargo bench --bench products -- [bugs|car-audio|medium|real]...`
 
 mod designs;
 

@@ -1,7 +1,7 @@
 //! The built-in engine beside SPIN, on the same cores in one run. It prints the table of
 //! `docs/performance.md`.
 //!
-//! `cargo bench --bench spin [ROW...]` needs `spin`, `gcc` and GNU `time`.
+//! `cargo bench --bench spin -- [ROW...]` needs `spin`, `gcc` and GNU `time`.
 
 mod timing;
 

@@ -48,7 +48,7 @@ pub fn ended(work: &str, stop: &Stop, limits: &Limits<'_>) -> String {
         ),
         Stop::Interrupted => format!("{subject} was interrupted"),
         Stop::Tracing(limit) => format!(
-            "A run was found that would decide this, but it counts only once it is replayed. {}",
+            "A run was found that may decide this, but it counts only once it is replayed. {}",
             ended("that replay", limit, limits)
         ),
         Stop::Outage(reason) | Stop::Other(reason) => format!("{subject} did not finish: {reason}"),

@@ -44,7 +44,6 @@ pub struct Deadline {
 }
 
 impl Deadline {
-    #[cfg(test)]
     pub fn after(timeout: Duration) -> Self {
         Self {
             started: Instant::now(),

@@ -29,6 +29,7 @@ use super::route::{Arrival, LabelPattern, Leg, Route, Subject};
 use super::symbolic::Bench;
 use crate::program::Landmarks;
 use crate::search::{Budget, Path, Query, Stop};
+use crate::watchdog::Deadline;
 
 /// How far to walk in all, where nothing else would end it.
 pub const STEPS_WITHOUT_TIMEOUT: u64 = if cfg!(test) { 30_000 } else { 50_000_000 };
@@ -59,6 +60,8 @@ pub struct Outing<'o> {
     /// With no other method at work, one seed always takes the same walks.
     pub seed: u64,
     pub most_steps: u64,
+    /// Of the whole verification.
+    pub deadline: Option<Deadline>,
 }
 
 struct Hunter<'h> {
@@ -270,7 +273,12 @@ impl<'h> Hunter<'h> {
     /// The answer is to be posted next.
     fn shorten(&mut self, path: Path, is_goal: &mut dyn FnMut(&mut Walker<'h>) -> bool) -> Path {
         self.outing.board.account().is_shortening = true;
-        shorten(&mut self.walker, path, is_goal)
+        // A run counts only once it is replayed, which needs the rest of the time.
+        let deadline = self
+            .outing
+            .deadline
+            .map(|own| Deadline::after(own.left() / 2));
+        shorten(&mut self.walker, path, is_goal, deadline)
     }
 
     fn route(&mut self, path: &Path) -> Route {

@@ -10,6 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::style::{Choice, choices};
 use super::walker::Walker;
 use crate::search::{Label, Path, Stop};
+use crate::watchdog::Deadline;
 
 /// The most steps that are taken in trials.
 const MOST_WORK: u64 = if cfg!(test) { 1 << 14 } else { 1 << 24 };
@@ -50,6 +51,7 @@ struct Shortener<'s, 'w> {
     best: Trial,
     /// The walker's count of steps at which it is enough.
     last_step: u64,
+    deadline: Option<Deadline>,
 }
 
 /// The path ends at a goal, and so does the one that is given back.
@@ -57,6 +59,7 @@ pub fn shorten<'w>(
     walker: &mut Walker<'w>,
     path: Path,
     is_goal: &mut dyn FnMut(&mut Walker<'w>) -> bool,
+    deadline: Option<Deadline>,
 ) -> Path {
     let path = without_loops(path);
     let Scribe { script, tail, .. } = Scribe::of(walker, &path);
@@ -65,6 +68,7 @@ pub fn shorten<'w>(
         best: Trial { path, script, tail },
         walker,
         is_goal,
+        deadline,
     };
     // Where a limit ends it, the best so far will do.
     let _ = shortener.run();
@@ -252,7 +256,7 @@ impl Shortener<'_, '_> {
 
     /// Follows a script as well as it can, and keeps the run if it is the best so far.
     fn try_script(&mut self, script: &[Departure]) -> Result<bool, Stop> {
-        if self.walker.steps > self.last_step {
+        if self.walker.steps > self.last_step || self.deadline.is_some_and(Deadline::has_passed) {
             return Err(Stop::Time);
         }
         let walker = &mut *self.walker;

@@ -119,6 +119,7 @@ impl Race<'_> {
                     budget,
                     room: &self.room,
                     seed: self.portfolio.seed,
+                    deadline: self.limits.deadline,
                     most_steps: if is_bounded {
                         hunt::STEPS_WITHOUT_TIMEOUT
                     } else {

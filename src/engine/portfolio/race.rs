@@ -135,7 +135,9 @@ impl<'r> Race<'r> {
         if let (Conclusion::Unknown(Reason::Stopped { stop, .. }), Some(ended_by)) =
             (&mut decision.conclusion, ended_by)
         {
+            let was_cut_off = self.board.account().is_shortening;
             match stop {
+                _ if was_cut_off => *stop = Stop::Tracing(ended_by.clone().into()),
                 Stop::Tracing(limit) if **limit == Stop::Interrupted => **limit = ended_by.clone(),
                 _ if [&*stop, ended_by].contains(&&Stop::Interrupted) => *stop = ended_by.clone(),
                 _ => {}
