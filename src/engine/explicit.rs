@@ -15,6 +15,9 @@ use crate::program::Program;
 use crate::search::{Answer, Limits, Outcome, Path, Query, Stop, TransitionSystem, check_chains};
 use crate::watchdog::{Limit, guard};
 
+/// Unpacked, the sample of a design with wide states would take more than a small memory limit.
+const MOST_SAMPLED_CELLS: usize = 1 << 20;
+
 /// Stores every reachable state, on the cores of this machine.
 pub struct Explicit;
 
@@ -195,10 +198,13 @@ impl Examiner<'_> {
         let system = self.system;
         match &outcome.answer {
             Answer::Stopped(stop) => {
+                let layout = &system.inner.layout;
+                let cells = outcome.sample.len() * layout.fields().len();
                 let sample = outcome
                     .sample
                     .iter()
-                    .map(|state| system.inner.layout.cells_of(state));
+                    .step_by(1 + cells / MOST_SAMPLED_CELLS);
+                let sample = sample.map(|state| layout.cells_of(state));
                 Conclusion::Unknown(Reason::Stopped {
                     stop: stop.clone(),
                     sample: sample.collect(),

@@ -261,6 +261,14 @@ fn a_killed_search_is_inconclusive_and_then_resumes() {
     }
 }
 
+/// Inconclusive for that reason, and with no advice on the design.
+fn assert_outage(status: i32, report: &Value, reason: &str) {
+    let item = &report["items"][0];
+    assert_eq!(status, 3);
+    assert!(item["cause"].as_str().unwrap().contains(reason), "{item}");
+    assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
+}
+
 /// It outlasts any test.
 const ENDLESS: [&str; 6] = [
     "--check",
@@ -304,16 +312,7 @@ fn a_frozen_peer_is_not_awaited_past_the_timeout() {
     let (status, report) = finish(awake);
     frozen.kill().unwrap();
     frozen.wait().unwrap();
-    let item = &report["items"][0];
-    assert_eq!(status, 3);
-    assert!(
-        item["cause"]
-            .as_str()
-            .unwrap()
-            .contains("process 1 had not answered"),
-        "{item}"
-    );
-    assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
+    assert_outage(status, &report, "process 1 had not answered");
 }
 
 #[test]
@@ -324,16 +323,7 @@ fn a_checkpoint_that_cannot_be_written_is_not_blamed_on_the_design() {
     let search = site.searches().next().unwrap();
     std::fs::rename(&search, search.with_extension("moved")).unwrap();
     let (status, report) = finish(child);
-    let item = &report["items"][0];
-    assert_eq!(status, 3);
-    assert!(
-        item["cause"]
-            .as_str()
-            .unwrap()
-            .contains("the checkpoint in"),
-        "{item}"
-    );
-    assert!(item["advice"].as_array().is_none_or(Vec::is_empty));
+    assert_outage(status, &report, "the checkpoint in");
 }
 
 #[test]

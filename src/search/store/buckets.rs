@@ -14,6 +14,7 @@ const FIRST_BUCKETS: usize = 64;
 /// A smaller index grows fourfold, since its memory matters less than its rebuilding. One whose
 /// slots share words may be twice as large.
 const SMALL_BUCKETS: usize = 1 << 18;
+const BUCKETS_A_PAGE: usize = HUGE_PAGE / WORDS / 8;
 const NO_KEY: u64 = HOLE;
 /// As many as a word has bits.
 const BLOCK: usize = 64;
@@ -39,12 +40,8 @@ fn load(bucket: &[AtomicU64; WORDS]) -> [u64; WORDS] {
 pub fn note_parents(states: &[u64], ends: &[usize], inserter: &mut Inserter) {
     const AT_ONCE: usize = 8;
     let parents = &mut inserter.parents;
-    parents.resize(
-        parents
-            .len()
-            .max(ends.last().map_or(0, |end| end / 2) + AT_ONCE),
-        NO_KEY,
-    );
+    let room = ends.last().map_or(0, |end| end / 2) + AT_ONCE;
+    parents.resize(parents.len().max(room), NO_KEY);
     for (&state, start) in states.iter().zip([0].iter().chain(ends)) {
         parents[start / 2..][..AT_ONCE].fill(state);
     }
@@ -211,26 +208,15 @@ impl<'a> Buckets<'a> {
     /// The next size: as large as wanted, or as leaves memory for the keys that would fill it.
     fn affordable(&self, keys: &Keys<'_>) -> Option<Shape> {
         let now = self.words.len() / WORDS;
-        let wanted = (now
-            * if now < SMALL_BUCKETS * self.shape.lanes.min(2) as usize {
-                4
-            } else {
-                2
-            })
-        .max(FIRST_BUCKETS);
+        let is_small = now < SMALL_BUCKETS * self.shape.lanes.min(2) as usize;
+        let wanted = FIRST_BUCKETS.max(if is_small { 4 * now } else { 2 * now });
         let bytes = |shape: Shape| {
             8 * ((shape.buckets - now) * WORDS + shape.capacity().saturating_sub(keys.room))
         };
         let smaller = |&buckets: &usize| {
             let fewer = buckets - buckets / 8;
-            Some(
-                fewer
-                    - if fewer * WORDS * 8 > 8 * HUGE_PAGE {
-                        fewer % (HUGE_PAGE / WORDS / 8)
-                    } else {
-                        0
-                    },
-            )
+            let is_mapped = fewer > 8 * BUCKETS_A_PAGE;
+            Some(fewer - if is_mapped { fewer % BUCKETS_A_PAGE } else { 0 })
         };
         std::iter::successors(Some(wanted), smaller)
             .take_while(|&buckets| buckets >= FIRST_BUCKETS.max(now + now / 8))
