@@ -11,7 +11,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::render::text::grouped;
 use crate::search::Statistics;
 use crate::verify::project::Options;
-use crate::verify::{Control, ended};
+use crate::verify::{Control, limit_reached};
 use crate::watchdog::guard;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -85,5 +85,5 @@ pub fn within_limits<T>(
     };
     let limits = Control::new(interrupted).limits(options);
     let done = heeding_interrupts(|| guard(limits.after_search(), work));
-    done.map_err(|limit| Diagnostic::limit_reached(ended(work_name, &limit.into(), &limits)))
+    done.map_err(|limit| limit_reached(work_name, limit, &limits))
 }

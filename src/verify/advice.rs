@@ -10,7 +10,6 @@ use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::model::wording::listed;
 use crate::search::Fairness;
 use crate::verify::project::{Item, ItemEntry, Options, Project, Timeout};
-use crate::watchdog::Deadline;
 
 const CALM: &str = "[] <> idle()";
 
@@ -46,12 +45,10 @@ pub fn of_cycle(
     if !is_cycle || !result.is_unexpected() || control.engine.is_some() {
         return Vec::new();
     }
-    let deadline = control
-        .after(control.started.elapsed() + Duration::from_secs_f64(result.seconds))
-        .limits(&item.options)
-        .deadline;
+    let deadline = control.limits(&item.options).deadline;
+    let searched = Duration::from_secs_f64(result.seconds);
     let holds = |entry: &ItemEntry, fairness: Fairness| {
-        let left = deadline.map_or(Duration::MAX, Deadline::left);
+        let left = deadline.map_or(Duration::MAX, |own| own.left().saturating_sub(searched));
         let timeout = Some(Timeout(
             left.min(Duration::from_secs_f64(2.0 + 2.0 * result.seconds)),
         ));

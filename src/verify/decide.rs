@@ -196,10 +196,9 @@ fn judge_shared(
         Ok(lowered) => lowered,
         &Err(limit) => {
             let stopped = |job: &Job<'_>| {
-                let mut result = ItemResult::blank(job.item, checker.name());
-                result.seconds = started.elapsed().as_secs_f64();
-                result.stop_in("compiling the model", limit, limits);
-                Judgement::of(result)
+                Judgement::of(ItemResult::uncompiled(
+                    job.item, checker, started, limit, limits,
+                ))
             };
             return Ok(jobs.iter().map(stopped).collect());
         }

@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 
+use crate::model::diagnostic::Diagnostic;
 use crate::model::results::{ItemResult, Verdict, Violation};
 use crate::search::{Limits, Statistics, Stop};
 use crate::watchdog::Limit;
@@ -55,6 +56,11 @@ pub fn ended(work: &str, stop: &Stop, limits: &Limits<'_>) -> String {
     }
 }
 
+/// For work that has no item to call inconclusive.
+pub fn limit_reached(work: &str, limit: Limit, limits: &Limits<'_>) -> Diagnostic {
+    Diagnostic::limit_reached(ended(work, &limit.into(), limits))
+}
+
 impl ItemResult {
     pub(crate) fn record(&mut self, statistics: &Statistics) {
         (self.states, self.transitions, self.depth, self.bytes) = (
@@ -74,11 +80,6 @@ impl ItemResult {
             }
             _ => format!("{why}."),
         });
-    }
-
-    /// For a phase before the search.
-    pub(super) fn stop_in(&mut self, phase: &str, limit: Limit, limits: &Limits<'_>) {
-        self.give_up(ended(phase, &limit.into(), limits) + ".");
     }
 
     pub(crate) fn give_up(&mut self, cause: String) {

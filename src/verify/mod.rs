@@ -30,19 +30,20 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-pub use judgement::ended;
+use decide::Checker;
+pub use judgement::limit_reached;
 pub use script::verify_script;
 pub use spin::request;
 use variant::ItemGoal;
 pub use variant::{Compiled, Variant, compile_items, compile_model};
 
 use crate::compile::machine::Goal;
-use crate::engine::{Engine, Explicit};
+use crate::engine::Engine;
 use crate::model::diagnostic::{Diagnostic, has_errors};
 use crate::model::results::{ItemResult, Report, Verdict};
 use crate::search::{Fairness, Limits, Progress};
 use crate::verify::project::{Item, Options, Project, Timeout};
-use crate::watchdog::{self, Deadline, guard};
+use crate::watchdog::{self, Deadline, Limit, guard};
 
 /// How the caller follows and stops a verification.
 #[derive(Clone, Copy)]
@@ -76,6 +77,20 @@ impl Job<'_> {
 }
 
 impl ItemResult {
+    /// A limit ended the compiling that it needs.
+    fn uncompiled(
+        item: &Item,
+        checker: Checker,
+        started: Instant,
+        limit: Limit,
+        limits: &Limits<'_>,
+    ) -> Self {
+        let mut result = Self::blank(item, checker.name());
+        result.seconds = started.elapsed().as_secs_f64();
+        result.give_up(judgement::ended("compiling the model", &limit.into(), limits) + ".");
+        result
+    }
+
     /// Inconclusive, until more is known.
     fn blank(item: &Item, engine: &str) -> Self {
         Self {
@@ -178,12 +193,8 @@ fn compile_within_limits(
     };
     let limits = control.limits(&widest);
     guard(limits.before_search(), || compile_items(project, items)).map_err(|limit| {
-        let stopped = |item: &Item| {
-            let mut result = ItemResult::blank(item, Explicit.name());
-            result.seconds = control.started.elapsed().as_secs_f64();
-            result.stop_in("compiling the model", limit, &limits);
-            result
-        };
+        let stopped =
+            |item| ItemResult::uncompiled(item, Checker::Builtin, control.started, limit, &limits);
         items.iter().map(stopped).collect()
     })
 }
@@ -202,14 +213,9 @@ pub fn read(
 ) -> Result<Project, Vec<Diagnostic>> {
     let (limits, owned) = (control.limits(options), path.to_owned());
     let read = || watchdog::detached(move || Project::read(&owned));
-    guard(limits.before_search(), read).unwrap_or_else(|limit| {
-        let why = ended(
-            &format!("reading {}", path.display()),
-            &limit.into(),
-            &limits,
-        );
-        Err(vec![Diagnostic::limit_reached(why)])
-    })
+    let work = format!("reading {}", path.display());
+    guard(limits.before_search(), read)
+        .map_err(|limit| vec![limit_reached(&work, limit, &limits)])?
 }
 
 /// Four fifths of the memory that is free, in the machine or in the container.

@@ -10,14 +10,6 @@ use crate::program::{Access, Program, StepIndex, Stmt, VarIndex};
 /// One bit for each.
 pub type Actors = u64;
 
-pub fn members(mut set: Actors) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
-}
-
 pub fn contains(set: Actors, actor: usize) -> bool {
     set >> actor & 1 == 1
 }

@@ -26,13 +26,13 @@
 
 use oxc_index::IndexVec;
 
-use super::footprint::{Actors, Footprint, Footprints, contains, footprints, members};
+use super::footprint::{Actors, Footprint, Footprints, contains, footprints};
 use super::local_steps::{self, LocalSteps};
 use super::wrapper::{Pass, Wrapper};
 use super::{Demands, Prepared, Provisos, Reduction, ReductionId, Reductions, cycles, overflow};
 use crate::engine::exec::{Field, Layout};
 use crate::program::{Actor, ActorKind, Facts, Program, StepFacts, StepIndex};
-use crate::search::{Label, Query};
+use crate::search::{Label, Query, ones};
 
 const EVERYONE: Actors = Actors::MAX;
 
@@ -154,7 +154,7 @@ impl<'a> Analysis<'a> {
             ActorKind::Process { .. } => {
                 let mut needs =
                     self.others_that(me, |whole| here.access.conflicts_with(&whole.access));
-                for receiver in members(here.receivers) {
+                for receiver in ones(here.receivers) {
                     // A signal shuts out the environment, and competes with those that the receiver
                     // sends itself.
                     let takes_input = matches!(
@@ -307,7 +307,7 @@ impl StubbornSets {
         }
         let closure = |seed: usize, barred: Actors| {
             let (mut set, mut done): (Actors, Actors) = (1 << seed, 0);
-            while let Some(actor) = members(set & !done).next() {
+            while let Some(actor) = ones(set & !done).next() {
                 let needs = self.actors.get(actor)?;
                 set |= needs.by_node[needs.control.get(state) as usize];
                 set |= if contains(busy, actor) {
@@ -325,9 +325,9 @@ impl StubbornSets {
         let mut best: Option<(u32, Actors)> = None;
         // A task without a step here may be given one by anyone.
         let mut barred = sticky | self.tasks & !firm;
-        for seed in members(firm & !sticky) {
+        for seed in ones(firm & !sticky) {
             let found = closure(seed, barred)
-                .map(|set| (members(set).map(|actor| steps_of[actor]).sum(), set));
+                .map(|set| (ones(set).map(|actor| steps_of[actor]).sum(), set));
             best = best.into_iter().chain(found).min();
             // A set that needs an earlier seed contains that seed's set, and so is no better.
             barred |= 1 << seed;

@@ -22,7 +22,7 @@ pub use index::Access;
 use index::Inserter;
 pub use keys::Full;
 use keys::{HOLE, Keys};
-use sleep::{ARRIVAL, SleepSets};
+use sleep::SleepSets;
 pub use table::NOWHERE;
 use table::Table;
 
@@ -119,11 +119,7 @@ impl<'a> Store<'a> {
         let sleep_sets = (numbering == Numbering::Unneeded && layers.is_empty())
             .then(|| SleepSets::new(system))
             .flatten();
-        let identity = if sleep_sets.is_some() {
-            !ARRIVAL
-        } else {
-            u64::MAX
-        };
+        let identity = SleepSets::identity(sleep_sets.as_ref());
         let index = match numbering {
             Numbering::Unneeded if key_width == 1 => Index::Unnumbered(Buckets::new(
                 budget,
@@ -169,11 +165,7 @@ impl<'a> Store<'a> {
 
     /// The bits of a successor's last word that are part of the state, once it is marked.
     pub fn identity(&self) -> u64 {
-        if self.sleep_sets.is_some() {
-            !ARRIVAL
-        } else {
-            u64::MAX
-        }
+        SleepSets::identity(self.sleep_sets.as_ref())
     }
 
     /// Drops those of a batch's successors that others will lead to, and marks the rest.

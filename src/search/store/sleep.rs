@@ -12,7 +12,7 @@ use crate::search::{Label, Successors, TransitionSystem};
 const PAIRS_TO_AN_INDEPENDENT_ONE: usize = if cfg!(test) { 64 } else { 3 };
 const SHIFT: u32 = 56;
 /// Where the last word of a stored state has the actor that reached it.
-pub const ARRIVAL: u64 = 63 << SHIFT;
+const ARRIVAL: u64 = 63 << SHIFT;
 
 pub struct SleepSets {
     /// By the actor of the arrival.
@@ -30,6 +30,11 @@ impl SleepSets {
         let independent: usize = asleep.iter().map(|set| set.count_ones() as usize).sum();
         let pairs = system.actors() * system.actors().saturating_sub(1) / 2;
         (independent * PAIRS_TO_AN_INDEPENDENT_ONE > pairs).then_some(Self { asleep })
+    }
+
+    /// The bits of a stored state's last word that are part of the state.
+    pub fn identity(sleep_sets: Option<&Self>) -> u64 {
+        sleep_sets.map_or(u64::MAX, |_| !ARRIVAL)
     }
 
     /// Takes the arrivals out of stored states, and gives who is asleep in each.
